@@ -1,0 +1,47 @@
+"""The headers that entreval knows, each with the other ways that people write it."""
+
+from entreval.tables.text import key
+
+_ALIASES = {
+    "institution": (
+        "institution id", "institution code", "university", "院校代码", "学校代码", "高校代码",
+        "学校标识码", "院校", "学校", "高校", "机构", "单位",
+    ),
+    "name": ("institution name", "名称", "院校名称", "学校名称", "高校名称", "指标名称"),
+    "group": ("peer group", "组别", "分组", "类别", "院校类型", "学校类型", "类型"),
+    "year": ("academic year", "年份", "年度", "学年", "年"),
+    "code": ("indicator code", "代码", "编码", "指标代码", "指标编码", "指标编号"),
+    "parent": ("上级", "父级", "上级代码", "上级指标"),
+    "weight": ("weights", "权重", "权数"),
+    "direction": ("方向", "指标方向", "指标性质"),
+    "worst": ("最差值", "最差", "不允许值"),
+    "best": ("最优值", "最优", "最佳值", "满意值"),
+    "per": ("除以", "分母", "基数"),
+    "unit": ("计量单位",),
+    "definition": ("定义", "指标说明", "说明"),
+    "expert": ("专家", "专家编号"),
+    "a": ("指标a", "甲", "指标甲"),
+    "b": ("指标b", "乙", "指标乙"),
+    "value": ("值", "数值", "比值", "标度"),
+    "importance": ("重要性", "重要程度"),
+    "reviewer": ("评审人", "评委", "评审专家"),
+    "grade": ("等级", "评级", "评价等级"),
+    "student": ("student id", "学生", "学号"),
+    "course": ("course id", "课程", "课程代码", "课程编号"),
+    "rating": ("评分",),
+    "item": ("题项", "题目", "题号"),
+    "topic": ("主题", "维度"),
+}  # fmt: skip
+_SPELLINGS = {name: (name, *map(key, others)) for name, others in _ALIASES.items()}
+
+
+def spellings(name: str) -> tuple[str, ...]:
+    """The keys of every header that stands for `name`, the plainest first."""
+    return _SPELLINGS.get(key(name), (key(name),))
+
+
+IDENTIFIERS = frozenset(
+    spelling
+    for name in ("id", "institution", "student", "course", "expert", "reviewer", "code", "parent")
+    for spelling in spellings(name)
+)

@@ -1,0 +1,140 @@
+"""Finding the table on a page: below its title, above its totals and footnotes."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from entreval.errors import InputError, Place, Problem
+from entreval.language import _
+from entreval.tables.headers import spellings
+from entreval.tables.table import Table, distinct_names
+from entreval.tables.text import column_letter, key, tidy
+
+TOP_ROWS = 60
+_SUMMARY = re.compile(r"(grand|sub)?totals?:?|sum|average|mean|合计:?|总计:?|小计|平均值?|均值")
+_FOOTNOTE = re.compile(
+    r"```|[#*]\s|(notes?|sources?|备?注|说明|(数据|资料)?来源|[填制]表人|审核人)\d* ?[:：]",
+    re.IGNORECASE,
+)
+_UNIT = re.compile(r"[(\[（【]\D*[)\]）】]|[%\-–—]")
+_FIGURE = re.compile(r"[-+]?[\d.,]+%?")
+
+
+@dataclass(frozen=True)
+class Page:
+    """Every cell of a sheet or a text file, as columns of text, from cell A1 on."""
+
+    columns: Sequence[pa.Array]
+    origin: Place
+    separator: str = ""
+
+
+def header_row(rows: Sequence[Sequence[str]], expect: Collection[str] = ()) -> int:
+    """Which of a page's first rows names the columns.
+
+    It is the one with the most `expect`ed headers. Failing that it is the first that is about as
+    wide as the table, where a title is narrow and a row of group names has gaps.
+    """
+    wanted = {spelling for name in expect for spelling in spellings(name)}
+    matches = [len(wanted.intersection(map(key, row))) for row in rows] if wanted else [0]
+    if max(matches) > 1:
+        return matches.index(max(matches))
+    widths = [sum(map(bool, row)) for row in rows]
+    usual = float(np.median([width for width in widths if width][-TOP_ROWS // 2 :]))
+    for at, width in enumerate(widths[:-1]):
+        below = [cell for cell in rows[at + 1] if cell]
+        names_below = len(below) > width + 1 and not any(map(_FIGURE.fullmatch, below))
+        set_apart = not below and width < usual
+        if width > usual / 2 and not names_below and not set_apart:
+            return at
+    return widths.index(max(widths))
+
+
+def find_table(page: Page, expect: Collection[str] = ()) -> Table:
+    """The table on `page`, with a notice for each row that was left out as no part of it."""
+    columns = [tidy(column) for column in page.columns]
+    marks = [pc.not_equal(column, "").to_numpy(zero_copy_only=False) for column in columns]
+    widths = sum(marks, np.zeros(len(columns[0]) if columns else 0, np.int32))
+    if not widths.any():
+        raise InputError(Problem(_("It is empty."), page.origin))
+    start = int(np.argmax(widths > 0))
+    top = list(zip(*(c[start : start + TOP_ROWS].to_pylist() for c in columns), strict=True))
+    at = header_row(top, expect)
+    header, first = top[at], start + at + 1
+
+    positions = [i for i, name in enumerate(header) if name or marks[i][first:].any()]
+    # Under a two-row header, a name may stand in the upper row alone.
+    above = top[at - 1] if at and sum(map(bool, top[at - 1])) > 1 else header
+    headers = [header[i] or above[i] or f"({column_letter(i)})" for i in positions]
+    names = distinct_names(headers)
+    cells = pd.DataFrame(
+        {n: pd.array(columns[i][first:], "str") for n, i in zip(names, positions, strict=True)},
+        pd.RangeIndex(first + 1, len(widths) + 1),
+    )
+    asides = _asides(cells, widths[first:], [header[i] for i in positions])
+    keep = widths[first:] > 0
+    keep[list(asides)] = False
+    table = Table(
+        cells if keep.all() else cells[keep],
+        page.origin,
+        dict(zip(names, headers, strict=True)),
+        dict(zip(names, positions, strict=True)),
+        page.separator,
+        notices=tuple(
+            Problem(why, Place(page.origin.file, page.origin.sheet, first + 1 + row))
+            for row, why in sorted(asides.items())
+        ),
+    )
+    if page.separator:
+        _refuse_spill(table, last_named=max(i for i, name in enumerate(header) if name))
+    return table
+
+
+def _refuse_spill(table: Table, last_named: int) -> None:
+    """Cells past the last header mean that a separator inside a value shifted the row."""
+    beyond = [name for name, at in table.positions.items() if at > last_named]
+    spilled = np.flatnonzero((table.cells[beyond] != "").any(axis=1)).tolist()
+    if spilled:
+        message = _(
+            "This row has more cells than the header. Put quotes around any value that holds "
+            "“{separator}”, or give the last column a header.",
+            separator=table.separator,
+        )
+        raise InputError(*(Problem(message, table.place(row)) for row in spilled[:TOP_ROWS]))
+
+
+def _asides(cells: pd.DataFrame, widths: NDArray[np.int32], header: list[str]) -> dict[int, str]:
+    """The rows that hold no data, by position, each with the reason."""
+    asides: dict[int, str] = {}
+    filled = np.flatnonzero(widths)
+    if not len(filled):
+        return asides
+
+    def words(row: int) -> list[str]:
+        return [cell for cell in cells.iloc[row].tolist() if cell]
+
+    if len(header) > 1:
+        for row in np.flatnonzero(cells.iloc[:, 0] == header[0])[:1000].tolist():
+            if cells.iloc[row].tolist() == header:
+                asides[row] = _("This row repeats the header, and was left out.")
+        if all(map(_UNIT.fullmatch, words(filled[0]))):
+            asides[int(filled[0])] = _("This row gives units, and was left out.")
+    for row in filled[:0:-1][:TOP_ROWS].tolist():
+        found = words(row)
+        labels = [key(word) for word in found if not _FIGURE.fullmatch(word)]
+        lone = len(found) == 1 < len(header)
+        # A lone sentence below a gap is a footnote; a lone code there is a row left blank.
+        sentence = widths[row - 1] == 0 and len(found[0]) > 50
+        if labels and len(found) > len(labels) and all(map(_SUMMARY.fullmatch, labels)):
+            asides[row] = _("This row sums up the others, and was left out.")
+        elif _FOOTNOTE.match(found[0]) or (lone and sentence):
+            asides[row] = _("This row is a footnote, and was left out.")
+        else:
+            break
+    return asides

@@ -1,0 +1,1 @@
+"""Reports: described once as a `document.Report`, then rendered."""

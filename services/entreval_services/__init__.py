@@ -1,0 +1,1 @@
+"""The ways in: command line, HTTP API, console and Celery worker."""

@@ -1,0 +1,1 @@
+"""The subcommands that are not jobs. Each module here defines one, as `command`."""

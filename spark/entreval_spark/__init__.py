@@ -1,0 +1,1 @@
+"""Core's statistics, mapped over a Spark cluster and merged."""
