@@ -144,7 +144,7 @@ class Table:
             return Mark.NONE  # a stray `12,5` says too little about a file that is not European
         return marks or Mark.DOT
 
-    def parse(self, column: str, *, fractions: bool = False) -> Numbers:
+    def parse(self, column: str, *, fractions: bool = False, one_unit: bool = True) -> Numbers:
         """The column as numbers, with its faults listed rather than raised. `35%` is 35."""
         cells = self.cells[column]
         if pd.api.types.is_numeric_dtype(cells) and not np.isinf(cells.astype(float)).any():
@@ -152,7 +152,7 @@ class Table:
             return Numbers(values, np.zeros(len(self), bool), np.zeros(len(self), bool))
         mark = cache(lambda: self._decimal_mark(column))
         numbers = parse_numbers(self._text(column), mark, fractions=fractions)
-        if numbers.percent.any():
+        if one_unit and numbers.percent.any():
             bare = np.where(numbers.percent, np.nan, numbers.values)
             for row in np.flatnonzero((bare > 0) & (bare < 1)).tolist():
                 numbers.values[row] = np.nan
@@ -164,9 +164,9 @@ class Table:
                 )
         return numbers
 
-    def numbers(self, column: str, problems: Problems, *, fractions: bool = False) -> Numbers:
+    def numbers(self, column: str, problems: Problems, **options: bool) -> Numbers:
         """The column as numbers; each cell that is not one goes to `problems`."""
-        numbers = self.parse(column, fractions=fractions)
+        numbers = self.parse(column, **options)
         for row, fault in list(numbers.faults.items())[:_SAMPLE]:
             problems.add(fault, self.place(row, column))
         return numbers

@@ -1,0 +1,1 @@
+"""From a study to scores, grades and ranks, with their uncertainty."""

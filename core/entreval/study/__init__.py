@@ -1,0 +1,1 @@
+"""A study: finding its tables, and parsing them into typed values."""

@@ -1,0 +1,27 @@
+"""How large a study may be. `tables.limits` bounds its files."""
+
+from entreval.errors import InputError, Place, Problem
+from entreval.language import _
+
+INSTITUTIONS = 50_000
+NODES = 2_000
+DEPTH = 30
+YEARS = 100
+FIGURES = 50_000_000
+EXPERTS = 1_000
+COMPARED_SIBLINGS = 60
+DRAWS = 100_000
+DRAWN_SCORES = 1_000_000_000
+SETTINGS_BYTES = 2**20
+ZIP_DEPTH = 8
+
+
+def check(count: int, limit: int, what: str, place: Place) -> None:
+    if count > limit:
+        message = _(
+            "Too many {what}: {count:,}; the limit is {limit:,}.",
+            what=what,
+            count=count,
+            limit=limit,
+        )
+        raise InputError(Problem(message, place))

@@ -1,0 +1,1 @@
+"""Weights: from pairwise judgments, importance ratings, a whole panel, or entropy."""
