@@ -1,0 +1,1 @@
+"""Student surveys: reading answers, checking them, and the models trained on them."""

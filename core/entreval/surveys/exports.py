@@ -1,0 +1,190 @@
+"""What survey platforms add to the answers: header rows, timings, and personal columns."""
+
+import re
+import unicodedata
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from entreval.errors import InputError, Problem
+from entreval.language import _
+from entreval.tables.headers import spellings
+from entreval.tables.reading import open_table
+from entreval.tables.table import Table
+from entreval.tables.text import key
+
+_QUESTION_NUMBER = re.compile(r"^(\d+) ?[、.]\s*(?:\((\d+)\))?\s*")
+_ASKING = re.compile(
+    r"^(请问|请输入|请填写|请选择|请留下|(please)?enter|whatis)?(您的?|你的?|your)?"
+)
+_PERSONAL = re.compile(
+    r"(来自)?ip(address|地址)?|(recipient|first|last|full|user|given|family|student|sur)*name"
+    r"|(recipient)?e-?mail(address)?|(tele|mobile|cell)?phone(number|no\.?)?|mobile(number)?|tel"
+    r"|external(data)?reference|location(latitude|longitude|accuracy)|(home)?address"
+    r"|(学生|真实)?姓名|名字|昵称|用户名|(手机|(联系)?电话)(号码?)?|联系方式|(电子)?(邮箱|邮件)(地址)?"
+    r"|身份证(号码?)?|微信(号|昵称)?|qq(号码?)?|openid|(家庭)?[住地]址|地理位置.*|来源详情"
+)
+_PERSONAL_VALUE = (
+    r"(\d{1,3}\.){3}\d{1,3}.*|\S+@\S+\.\S+|(\+?86[ -]?)?1[3-9]\d[ -]?\d{4}[ -]?\d{4}"
+    r"|\+\d[\d ()-]{7,}|\(?\d{3}\)?[ -]\d{3}-\d{4}|\d{17}[\dXx]"
+)
+_DURATIONS = ("所用时间", "答题时长", "Duration (in seconds)", "duration", "seconds")
+_TIMES = (("StartDate", "EndDate"), ("开始答题时间", "结束答题时间"))
+_UNIVERSITY = re.compile(
+    r"(所在|就读|来自)?的?(哪所|哪个)?(学校|院校|高校|大学)(名称)?(是)?"
+    r"|(which|what)?(university|institution|college)(name|doyouattend)?"
+)
+
+
+def _asked(header: str) -> str:
+    """What a question asks for, without its number, its politeness or its punctuation."""
+    text = key(_QUESTION_NUMBER.sub("", unicodedata.normalize("NFKC", header)))
+    return _ASKING.sub("", re.sub(r"\(.*\)|[:?*。]", "", text))
+
+
+@dataclass(frozen=True, eq=False)
+class Export:
+    """A survey's responses. `table` has no personal column, and no row but responses."""
+
+    table: Table
+    wording: dict[str, str]
+    """The question under each column, where the file gives it apart from the header."""
+    personal: Table
+    """The columns left out, which may match people to each other but go into no result."""
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for column in self.table.columns:
+            header = unicodedata.normalize("NFKC", column)
+            names = [self.wording.get(column, "")]
+            if number := _QUESTION_NUMBER.match(header):
+                header, short = header[number.end() :], "_".join(filter(None, number.groups()))
+                names += [short, f"Q{short}", header]
+            # A row of a grid is `question [row]` or `question—row`.
+            for text in (header, *re.findall(r"(?:\[|—)([^\[\]—]+)\]?$", header)):
+                names += [text, *re.findall(r"^\[?([A-Za-z]+\*?\d+)(?![A-Za-z0-9_]|\.\d)", text)]
+            for name in {key(name).rstrip(":?") for name in names if name}:
+                found.setdefault(name, []).append(column)
+        return found
+
+    def find(self, name: str) -> str | None:
+        """The column that `name` heads, or whose question has that number, code or wording."""
+        if column := self.table.find(name):
+            return column
+        found = self._by_name.get(key(name).rstrip(":?"), [])
+        if len(found) > 1:
+            message = _(
+                "“{name}” may mean any of these columns: {columns}. Give the whole header.",
+                name=name,
+                columns=", ".join(found[:5]),
+            )
+            raise InputError(Problem(message, self.table.origin))
+        return found[0] if found else None
+
+    def need(self, name: str) -> str:
+        if column := self.find(name):
+            return column
+        if column := self.personal.find(name):
+            message = _("This column holds personal data, which goes into no result.")
+            raise InputError(Problem(message, self.personal.place(column=column)))
+        return self.table.need(name)
+
+    def institution(self) -> str | None:
+        """The column that names each respondent's university, if there is one."""
+        asking = (
+            column
+            for column in self.table.columns
+            if _UNIVERSITY.fullmatch(asked := _asked(self.wording.get(column, column)))
+            or asked in spellings("institution")
+        )
+        return self.table.find("institution") or next(asking, None)
+
+    def student(self) -> str | None:
+        """The column of student numbers, if there is one."""
+        asking = (c for c in self.table.columns if _asked(c) in spellings("student"))
+        return self.table.find("student") or next(asking, None)
+
+    def seconds(self) -> NDArray[np.float64] | None:
+        """How long each response took, if the platform says; NaN where it does not."""
+        table = self.table
+        if column := table.find(*_DURATIONS):
+            index, distinct = pd.factorize(table.texts(column))
+            return np.array([_seconds(text) for text in distinct], float)[index]
+        for names in _TIMES:
+            if all(columns := [table.find(name) for name in names]):
+                start, end = (
+                    pd.to_datetime(table.texts(c or ""), errors="coerce", format="mixed", utc=True)
+                    for c in columns
+                )
+                return np.array((end - start).dt.total_seconds(), float)
+        return None
+
+
+def _seconds(text: str) -> float:
+    if re.fullmatch(r"\d+(:\d\d){1,2}", text):
+        return float(sum(int(part) * 60**at for at, part in enumerate(text.split(":")[::-1])))
+    parts = re.findall(r"(\d+(?:\.\d+)?) ?([时小分hm]?)", text)
+    units = {"时": 3600, "小": 3600, "h": 3600, "分": 60, "m": 60, "": 1}
+    return sum(float(count) * units[unit] for count, unit in parts) if parts else np.nan
+
+
+def looks_personal(cells: pd.Series) -> bool:
+    """Whether any cell is an IP address, an e-mail address, a phone or an identity card number."""
+    return bool(cells.str.fullmatch(_PERSONAL_VALUE).any())
+
+
+def export_of(table: Table) -> Export:
+    """The responses in a table from Wenjuanxing, Tencent, Qualtrics, Google Forms or SPSS.
+
+    Any other table passes through, less its personal columns. Rows keep their places in the file.
+    """
+    wording = {c: text for c, text in table.cells.attrs.get("labels", {}).items() if text}
+    if extra := _extra_header_rows(table):
+        wording = {column: str(text) for column, text in table.cells.iloc[0].items()}
+        table = table.take(np.arange(extra, len(table)))
+        # The oldest layout numbers its own columns, and names them in the second row.
+        names = {c: wording[c] for c in table.columns if re.fullmatch(r"V\d+", c) and wording[c]}
+        names = {old: new for old, new in names.items() if new not in table.columns}
+        table = replace(
+            table,
+            cells=table.cells.rename(columns=names),
+            headers={names.get(c, c): names.get(c, h) for c, h in table.headers.items()},
+            positions={names.get(c, c): at for c, at in table.positions.items()},
+        )
+    personal = [
+        column
+        for column in table.columns
+        if any(
+            _PERSONAL.fullmatch(_asked(text))
+            for text in (table.headers.get(column, column), wording.get(column, ""))
+        )
+    ]
+    return Export(
+        replace(table, cells=table.cells.drop(columns=personal)),
+        wording,
+        replace(table, cells=table.cells[personal]),
+    )
+
+
+def _extra_header_rows(table: Table) -> int:
+    """Qualtrics puts the questions' wording, and then their import ids, below the header."""
+    top = [[str(cell) for cell in row] for row in table.cells.head(2).to_numpy().tolist()]
+    for at, row in enumerate(top):
+        if any(re.match(r"\{\s*['\"]ImportId", cell) for cell in row):
+            return at + 1
+    if not top:
+        return 0
+    own = {"startdate", "enddate", "responseid", "v1", "duration(inseconds)"}
+    cells = [cell for c, cell in zip(table.columns, top[0], strict=True) if key(c) in own]
+    titles = own | {"开始日期", "结束日期"}
+    return int(any(key(cell) in titles for cell in cells))
+
+
+def open_export(path: Path, expect: Collection[str] = ()) -> Export:
+    return export_of(open_table(path, expect=expect))
