@@ -1,0 +1,1 @@
+"""Course recommendation: reading ratings, predicting them, and ranking courses with reasons."""

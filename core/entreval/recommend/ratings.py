@@ -1,0 +1,193 @@
+"""A long table of ratings, read into a sparse matrix of students by courses."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from entreval.errors import InputError, Problem, Problems
+from entreval.language import _
+from entreval.recommend.columns import (
+    COURSE,
+    MOST_FAULTS,
+    STUDENT,
+    YES_OR_NO,
+    coded,
+    distinct,
+    named,
+)
+from entreval.tables.table import Table
+from entreval.tables.text import key
+
+Feedback = Literal["ratings", "likes", "enrolments"]
+
+RATING = ("rating", "ratings", "stars", "liked", "like", "score", "打分", "喜欢")
+LARGEST_RATING = 1e6
+
+
+@dataclass(frozen=True)
+class RatingColumns:
+    """The headers that the user chose. None stands for the usual ones."""
+
+    student: str | None = None
+    course: str | None = None
+    rating: str | None = None
+
+    @property
+    def expected(self) -> list[str]:
+        """What `open_table` should expect."""
+        return [self.student or STUDENT[0], self.course or COURSE[0], self.rating or RATING[0]]
+
+
+@dataclass(frozen=True, eq=False)
+class Ratings:
+    """Who took what, and how they rated it.
+
+    `taken` has an entry for each course that a student took: the rating, or NaN if they gave
+    none. A stored 0 is a rating, such as a dislike; only an absent entry means "not taken".
+    """
+
+    students: pd.Index
+    courses: pd.Index
+    taken: csr_array
+    feedback: Feedback
+    repeats: int = 0
+    notices: tuple[Problem, ...] = ()
+
+    @cached_property
+    def matrix(self) -> csr_array:
+        """The ratings that were given, with no NaN. A bare enrolment counts as 1."""
+        unrated = np.isnan(self.taken.data)
+        return entries(self.taken, ~unrated) if unrated.any() else self.taken
+
+    @cached_property
+    def scale(self) -> tuple[float, float]:
+        """The lowest and the highest rating."""
+        if self.feedback == "enrolments" or not self.matrix.nnz:
+            return 0.0, 1.0
+        # By way of text, so that a stored 4.7 is 4.7 again, not 4.699999809.
+        return float(str(self.matrix.data.min())), float(str(self.matrix.data.max()))
+
+    def keeping(self, kept: NDArray[np.bool_]) -> Ratings:
+        """The same students and courses, with only these entries of `taken`."""
+        return replace(self, taken=entries(self.taken, kept))
+
+    def of(self, rows: NDArray[Any]) -> Ratings:
+        """These students alone, by position."""
+        return replace(self, students=self.students[rows], taken=self.taken[rows])
+
+
+def entries(matrix: csr_array, kept: NDArray[np.bool_]) -> csr_array:
+    """The matrix with only these of its stored entries. Stored zeros stay."""
+    before = np.zeros(len(kept) + 1, np.int32)
+    np.cumsum(kept, out=before[1:])
+    return csr_array((matrix.data[kept], matrix.indices[kept], before[matrix.indptr]), matrix.shape)
+
+
+def with_values(matrix: csr_array, values: NDArray[Any]) -> csr_array:
+    """The matrix's pattern, holding `values`."""
+    data = values.astype(np.float32, copy=False)
+    return csr_array((data, matrix.indices, matrix.indptr), matrix.shape)
+
+
+def rows_of(matrix: csr_array) -> NDArray[np.int32]:
+    """The row of each stored entry."""
+    return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
+
+
+def read_ratings(table: Table, columns: RatingColumns | None = None) -> Ratings:
+    """Read ratings, likes and dislikes, or bare enrolments. Raises `InputError`.
+
+    Identifiers stay text, and are sorted. Of a pair's repeated rows the last rating counts.
+    """
+    columns = columns or RatingColumns()
+    problems = Problems()
+    student, course, rating = _find_columns(table, columns)
+    if not len(table):
+        raise InputError(Problem(_("It holds no ratings."), table.origin))
+    rows, students = coded(table, student, problems)
+    cells, courses = coded(table, course, problems)
+    values = _values(table, rating, problems)
+    problems.raise_any()
+
+    given = np.sort(pd.unique(values[~np.isnan(values)]))
+    if not len(given) or given.tolist() == [1]:
+        feedback: Feedback = "enrolments"
+        values = np.ones(len(table), np.float32)
+    else:
+        feedback = "likes" if given.tolist() in ([0, 1], [-1, 1]) else "ratings"
+    taken = _last_of_each(rows, cells, values, (len(students), len(courses)))
+    repeats = len(table) - taken.nnz
+    if repeats:
+        message = _(
+            "{count:,} rows repeat a student and a course. The last rating counts.", count=repeats
+        )
+        problems.notice(message, table.origin)
+    if not len(given) and len(table.columns) > 2:
+        message = _(
+            "No ratings were found, so each row counts as an enrolment. If a column holds "
+            "ratings, name it with --rating-column."
+        )
+        problems.notice(message, table.origin)
+    notices = (*table.notices, *problems.notices)
+    return Ratings(students, courses, taken, feedback, repeats, notices)
+
+
+def _find_columns(table: Table, columns: RatingColumns) -> tuple[str, str, str | None]:
+    problems = Problems()
+    found: list[str] = []
+    for chosen, usual in ((columns.student, STUDENT), (columns.course, COURSE)):
+        with problems.gathering():
+            found.append(named(table, chosen, usual))
+    if problems.errors:
+        problems.add(_("Name the columns with --student-column and --course-column."))
+    problems.raise_any()
+    rating = table.need(columns.rating) if columns.rating else table.find(*RATING)
+    if len({*found, rating}) < 3:
+        message = _("The student, the course and the rating each need a column of their own.")
+        raise InputError(Problem(message, table.origin))
+    return found[0], found[1], rating
+
+
+def _values(table: Table, column: str | None, problems: Problems) -> NDArray[np.float32]:
+    """Each row's rating: a number, 1 for a like, 0 for a dislike, or NaN for a blank."""
+    if column is None:
+        return np.full(len(table), np.nan, np.float32)
+    codes, firsts = distinct(table, column)
+    numbers = firsts.parse(column)
+    values, faults = numbers.values, dict(numbers.faults)
+    if np.isin(values[~np.isnan(values)], (0, 1)).all():
+        texts = firsts.texts(column).tolist()
+        for at in [at for at in faults if key(texts[at]) in YES_OR_NO]:
+            values[at] = YES_OR_NO[key(texts[at])]
+            del faults[at]
+    for at in np.flatnonzero(np.abs(values) > LARGEST_RATING).tolist():
+        faults[at] = _("{value:g} is too large for a rating.", value=values[at])
+        values[at] = np.nan
+    if faults:
+        for row in np.flatnonzero(np.isin(codes, list(faults)))[:MOST_FAULTS].tolist():
+            problems.add(faults[codes[row]], table.place(row, column))
+    return values.astype(np.float32)[codes]
+
+
+def _last_of_each(
+    rows: NDArray[np.int32],
+    columns: NDArray[np.int32],
+    values: NDArray[np.float32],
+    shape: tuple[int, int],
+) -> csr_array:
+    # A pair's blanks sort before its ratings, so that taking a course again loses no rating.
+    keys = (rows.astype(np.int64) * shape[1] + columns) * 2 + ~np.isnan(values)
+    order = np.argsort(keys, kind="stable")
+    keys = keys[order]
+    keys >>= 1
+    order = order[np.append(keys[1:] != keys[:-1], True)]
+    del keys
+    starts = np.append(0, np.cumsum(np.bincount(rows[order], minlength=shape[0])))
+    return csr_array((values[order], columns[order], starts.astype(np.int32)), shape)
