@@ -1,0 +1,1 @@
+"""Tables too large for memory: batch in, mergeable statistics out, on one machine or on many."""

@@ -1,0 +1,105 @@
+"""The `engine` and `memory` parameters of the jobs that take large tables."""
+
+from __future__ import annotations
+
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from pydantic import Field, field_validator
+
+from entreval.language import N_, _
+from entreval_jobs.kind import Params, Queue
+from entreval_spark.session import master
+
+if TYPE_CHECKING:
+    from entreval.batches.engine import Engine
+
+EngineName = Literal["memory", "local", "spark"]
+
+_SIZE = re.compile(r"\s*([0-9]{1,9}(?:\.[0-9]+)?)\s*([MGT])(?:i?B)?\s*", re.IGNORECASE)
+_LEAST_MEMORY = 128 * 2**20
+# Peak memory of reading a table whole and working on it.
+_BYTES_PER_CELL = 16
+_BYTES_PER_TEXT_BYTE = 16
+_TEXT = (".csv", ".tsv", ".txt", ".tab")
+
+
+class EngineParams(Params):
+    """Parameters of a job whose first input may be too large for memory."""
+
+    engine: Literal["auto", "memory", "local", "spark"] = Field(
+        "auto",
+        description=N_(
+            "Where to compute: with the table in memory, streamed on this machine, or on Spark."
+        ),
+    )
+    memory: str = Field(
+        "4GB", description=N_("The memory for rows and statistics, such as 512MB or 2GB.")
+    )
+
+    @field_validator("memory")
+    @classmethod
+    def _is_size(cls, memory: str) -> str:
+        if _bytes(memory) < _LEAST_MEMORY:
+            raise ValueError(_("Give a size of at least 128MB, such as 512MB or 2GB."))
+        return memory
+
+    @property
+    def memory_bytes(self) -> int:
+        return _bytes(self.memory)
+
+
+def _bytes(size: str) -> int:
+    found = _SIZE.fullmatch(size)
+    return int(float(found[1]) * 1024 ** (2 + "MGT".index(found[2].upper()))) if found else 0
+
+
+def chosen_engine(params: EngineParams) -> EngineName:
+    """`auto` is memory if the first input fits, else Spark if a master is set, else local."""
+    if params.engine != "auto":
+        return params.engine
+    if _memory_needed(next(iter(params.inputs().values()))) <= params.memory_bytes:
+        return "memory"
+    return "spark" if master() else "local"
+
+
+def engine_queue(params: EngineParams) -> Queue:
+    """For `Stage.queue`."""
+    return "spark" if chosen_engine(params) == "spark" else "default"
+
+
+@contextmanager
+def open_engine(params: EngineParams, folder: Path) -> Iterator[Engine]:
+    """The chosen engine. Unless that is `memory`, it has a scratch folder inside `folder`."""
+    from entreval.batches.engine import LocalEngine
+    from entreval_spark.engine import spark_engine
+
+    name = chosen_engine(params)
+    if name == "memory":
+        yield LocalEngine(params.memory_bytes)
+        return
+    with tempfile.TemporaryDirectory(prefix="batches-", dir=folder) as scratch:
+        if name == "local":
+            yield LocalEngine(params.memory_bytes, Path(scratch))
+        else:
+            with spark_engine(Path(scratch), params.memory_bytes) as engine:
+                yield engine
+
+
+def _memory_needed(path: Path) -> int:
+    """0 for a file that can only be read whole, or that the reader is about to refuse."""
+    from entreval.batches.files import PARQUET, open_parquet
+    from entreval.errors import InputError
+
+    if path.suffix.lower() in PARQUET:
+        try:
+            table = open_parquet(path)
+        except InputError:
+            return 0
+        return len(table) * len(table.fields) * _BYTES_PER_CELL
+    is_text = path.suffix.lower() in _TEXT and path.is_file()
+    return path.stat().st_size * _BYTES_PER_TEXT_BYTE if is_text else 0
