@@ -1,0 +1,249 @@
+"""The ledger's tables. Times are seconds since 1970. An `institution` of NULL is the province.
+
+A job is a request, and a run is the computation that answers it. Identical jobs share one run.
+"""
+
+import re
+import secrets
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Dialect,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    TypeDecorator,
+    UniqueConstraint,
+    types,
+)
+
+ACTIVE = ("queued", "running")
+WITH_RESULT = ("succeeded", "partial")
+PLANNING = -1
+"""The position of the unit that lists a stage's other units."""
+
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+class Text(TypeDecorator[str]):
+    """Any string: the characters that PostgreSQL cannot hold become U+FFFD."""
+
+    impl = types.Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and _UNSTORABLE.sub("\ufffd", value)
+
+
+def new_id() -> str:
+    return secrets.token_hex(12)
+
+
+metadata = MetaData()
+Serial = BigInteger().with_variant(Integer, "sqlite")
+
+installation = Table("installation", metadata, Column("id", Text, primary_key=True))
+
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("number", Serial, primary_key=True),
+    Column("id", Text, nullable=False, unique=True),
+    Column("digest", Text, nullable=False, unique=True),
+    Column("name", Text, nullable=False),
+    Column("role", Text, nullable=False),
+    Column("institution", Text),
+    Column("created_at", Double, nullable=False),
+    Column("expires_at", Double, nullable=False),
+    Column("revoked_at", Double),
+)
+
+audit = Table(
+    "audit",
+    metadata,
+    Column("number", Serial, primary_key=True),
+    Column("at", Double, nullable=False),
+    Column("actor", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("role", Text, nullable=False),
+    Column("institution", Text),
+    Column("action", Text, nullable=False),
+    Column("subject", Text, nullable=False),
+    Column("detail", Text, nullable=False),
+    Index("audit_by_subject", "subject", "number"),
+    Index("audit_by_actor", "actor", "number"),
+)
+
+datasets = Table(
+    "datasets",
+    metadata,
+    Column("number", Serial, primary_key=True),
+    Column("id", Text, nullable=False, unique=True),
+    Column("institution", Text),
+    Column("label", Text, nullable=False),
+    Column("version", Integer, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("sha256", Text, nullable=False),
+    Column("size", BigInteger, nullable=False),
+    Column("location", Text, nullable=False, index=True),
+    Column("holds", Text, nullable=False),
+    Column("columns", JSON, nullable=False),
+    Column("rows", BigInteger),
+    Column("notices", JSON, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Index("datasets_by_label", "institution", "label", "number"),
+)
+
+runs = Table(
+    "runs",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("key", Text, nullable=False, index=True),
+    Column("kind", Text, nullable=False),
+    Column("version", Text, nullable=False),
+    Column("params", JSON, nullable=False),
+    Column("institution", Text),
+    Column("status", Text, nullable=False),
+    Column("stage", Text, nullable=False, default=""),
+    Column("done", Integer, nullable=False, default=0),
+    Column("total", Integer, nullable=False, default=0),
+    Column("asides", JSON, nullable=False, default={}),
+    Column("failures", JSON, nullable=False, default=[]),
+    # "queue/institution" while the run has units waiting, and NULL otherwise.
+    Column("lane", Text, index=True),
+    Column("served_at", Double, nullable=False),
+    Column("unit_seconds", Double),
+)
+
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("number", Serial, primary_key=True),
+    Column("id", Text, nullable=False, unique=True),
+    Column("run_id", Text, ForeignKey("runs.id"), nullable=False, index=True),
+    Column("kind", Text, nullable=False),
+    Column("params", JSON, nullable=False),
+    Column("institution", Text),
+    Column("status", Text, nullable=False),
+    Column("cached", Boolean, nullable=False),
+    Column("created_by", Text, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("started_at", Double),
+    Column("ended_at", Double),
+    Column("idempotency_key", Text),
+    Column("schedule_id", Text),
+    Column("due_at", Double),
+    UniqueConstraint("created_by", "idempotency_key", name="one_job_a_key"),
+    UniqueConstraint("schedule_id", "due_at", name="one_job_a_due_time"),
+    Index("jobs_by_status", "status", "number"),
+    Index("jobs_by_kind", "kind", "number"),
+    Index("jobs_by_institution", "institution", "number"),
+)
+
+job_inputs = Table(
+    "job_inputs",
+    metadata,
+    Column("job_id", Text, ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
+    Column("dataset_id", Text, ForeignKey("datasets.id"), primary_key=True, index=True),
+)
+
+units = Table(
+    "units",
+    metadata,
+    Column("number", Serial, primary_key=True),
+    Column("run_id", Text, ForeignKey("runs.id", ondelete="CASCADE"), nullable=False),
+    Column("stage", Integer, nullable=False),
+    Column("stage_name", Text, nullable=False),
+    Column("position", Integer, nullable=False),
+    Column("queue", Text, nullable=False),
+    Column("key", Text, nullable=False, default=""),
+    Column("institution", Text),
+    Column("status", Text, nullable=False, default="waiting"),
+    Column("attempts", Integer, nullable=False, default=0),
+    # The id of the turn that holds the unit. Only that turn may finish it.
+    Column("lease", Text, index=True),
+    Column("lease_until", Double),
+    Column("seconds", Double),
+    Column("set_aside", JSON(none_as_null=True)),
+    Column("problems", JSON(none_as_null=True)),
+    UniqueConstraint("run_id", "stage", "position", name="one_unit_a_position"),
+    Index("units_by_status", "run_id", "status", "position"),
+)
+
+files = Table(
+    "files",
+    metadata,
+    Column("run_id", Text, ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("stage", Integer, primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("folder", Text, nullable=False),
+    Column("owner", Text),
+    Column("size", BigInteger, nullable=False),
+)
+
+turns = Table(
+    "turns",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("lane", Text, nullable=False, unique=True),
+    Column("run_id", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("queue", Text, nullable=False),
+    Column("stage", Text, nullable=False),
+    Column("institution", Text),
+    Column("sent_at", Double, nullable=False),
+)
+
+schedules = Table(
+    "schedules",
+    metadata,
+    Column("number", Serial, primary_key=True),
+    Column("id", Text, nullable=False, unique=True),
+    Column("name", Text, nullable=False),
+    Column("institution", Text),
+    Column("kind", Text, nullable=False),
+    Column("params", JSON, nullable=False),
+    Column("cron", Text, nullable=False),
+    Column("timezone", Text, nullable=False),
+    Column("paused", Boolean, nullable=False),
+    Column("next_at", Double, index=True),
+    Column("last_job", Text),
+    Column("last_error", Text),
+    Column("created_at", Double, nullable=False),
+)
+
+# Students who opted out of recommendations, or asked to be deleted. "" is the province here.
+student_choices = Table(
+    "student_choices",
+    metadata,
+    Column("institution", Text, primary_key=True),
+    Column("student", Text, primary_key=True),
+    Column("choice", Text, nullable=False),
+    Column("chosen_at", Double, nullable=False),
+)
+
+workers = Table(
+    "workers",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("queues", JSON, nullable=False),
+    Column("slots", Integer, nullable=False),
+    Column("busy", Integer, nullable=False),
+    Column("seen_at", Double, nullable=False),
+)
+
+# Files and cache entries that are still to be removed, so that a crash forgets none.
+removals = Table(
+    "removals",
+    metadata,
+    Column("number", Serial, primary_key=True),
+    Column("what", Text, nullable=False),
+    Column("subject", Text, nullable=False),
+)

@@ -1,0 +1,1 @@
+"""What people can ask of the service. Each function takes its caller, and checks who that is."""

@@ -1,0 +1,82 @@
+"""The ways in which the service says no. Each carries the HTTP status that fits it."""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+
+from pydantic import BaseModel, ValidationError
+
+from entreval.errors import MOST_PROBLEMS_SHOWN, EntrevalError, Place, Problem
+
+
+class Fault(BaseModel):
+    """One thing that is wrong: in a field of the request, or at a place in a file."""
+
+    message: str
+    field: str = ""
+    file: str = ""
+    sheet: str = ""
+    row: int | None = None
+    column: str = ""
+    letter: str = ""
+
+    def __str__(self) -> str:
+        place = Place(self.file, self.sheet, self.row, self.column, self.letter)
+        text = str(Problem(self.message, place))
+        return f"{self.field}: {text}" if self.field and not self.file else text
+
+
+def faults_of(problems: Iterable[Problem], field: str = "") -> list[Fault]:
+    shown = list(problems)[:MOST_PROBLEMS_SHOWN]
+    return [Fault(message=one.message, field=field, **asdict(one.place)) for one in shown]
+
+
+class Refusal(EntrevalError):
+    status = 400
+
+    def __init__(self, message: str, faults: Iterable[Fault] = ()) -> None:
+        super().__init__(message)
+        self.faults = list(faults)
+
+
+class Unauthenticated(Refusal):
+    status = 401
+
+
+class Forbidden(Refusal):
+    status = 403
+
+
+class NotFound(Refusal):
+    """There is no such thing, or it is another university's: the two look alike."""
+
+    status = 404
+
+
+class Conflict(Refusal):
+    status = 409
+
+
+class TooLarge(Refusal):
+    status = 413
+
+
+class Busy(Refusal):
+    status = 429
+
+
+class Invalid(Refusal):
+    status = 422
+
+    def __init__(self, *faults: Fault) -> None:
+        super().__init__("\n".join(map(str, faults)), faults)
+
+
+def invalid(field: str, message: str) -> Invalid:
+    return Invalid(Fault(field=field, message=message))
+
+
+def field_faults(error: ValidationError, *parents: str) -> list[Fault]:
+    return [
+        Fault(field=".".join(map(str, (*parents, *fault["loc"]))), message=fault["msg"])
+        for fault in error.errors()
+    ]

@@ -1,0 +1,1 @@
+"""The HTTP interface. It parses, calls `entreval_jobs.service`, and answers."""

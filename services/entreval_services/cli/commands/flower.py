@@ -1,0 +1,16 @@
+"""Run Flower, a read-only view of a cluster's workers and tasks."""
+
+import click
+
+from entreval_services.cli.options import language_option
+
+
+@click.command("flower", help=__doc__)
+@click.option("--host", envvar="ENTREVAL_HOST", default="127.0.0.1", show_default=True)
+@click.option("--port", type=click.IntRange(1, 65535), default=5555, show_default=True)
+@language_option
+def command(host: str, port: int) -> None:
+    from entreval_services.settings import load_settings
+    from entreval_services.worker.cluster import run_flower
+
+    run_flower(load_settings(), host, port)

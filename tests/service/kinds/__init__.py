@@ -1,0 +1,1 @@
+"""Kinds of job that exist to try the service. `ENTREVAL_KINDS` names this package."""
