@@ -9,16 +9,15 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
+from entreval.arrays import Floats, Mask
 from entreval.errors import Problems
 from entreval.language import _
 from entreval.surveys import labels as words
 from entreval.tables.numbers import SPREADSHEET_ERROR, Mark, parse_numbers, spreadsheet_error
 from entreval.tables.table import Table, number_text
-from entreval.tables.text import tidy_cell
-
-Floats = NDArray[np.float64]
+from entreval.tables.text import listed, tidy_cell
 
 SKIP_CODES = (-1, -2, -3, -7, -8, -9, -77, -88, -97, -98, -99, -999, 97, 98, 99, 999)
 _FAULTS_LISTED = 200
@@ -73,9 +72,12 @@ class Cells:
     named: dict[float, str]
     """The file's own names for its codes: SPSS value labels, or cells such as `5 - Agree`."""
 
+    def count(self, *codes: float) -> int:
+        return int(self.counts[np.isin(self.numbers, codes)].sum())
+
     def share(self, *codes: float) -> float:
         answered = self.counts[~np.isnan(self.numbers)].sum()
-        return float(self.counts[np.isin(self.numbers, codes)].sum() / max(answered, 1))
+        return self.count(*codes) / max(int(answered), 1)
 
     def senses(self) -> Counter[str]:
         found: Counter[str] = Counter()
@@ -191,7 +193,7 @@ def _coded_scales(cells: Mapping[str, Cells], points: int | None) -> dict[str, S
 
     def common(*codes: float) -> bool:
         shares = [c.share(*codes) for c in cells.values() if not np.isnan(c.numbers).all()]
-        count = sum(c.counts[np.isin(c.numbers, codes)].sum() for c in cells.values())
+        count = sum(c.count(*codes) for c in cells.values())
         return count > 1 and (np.mean(shares) >= _STRAY or max(shares) >= 10 * _STRAY)
 
     seen = {code for c in cells.values() for code in c.numbers.tolist()}
@@ -203,12 +205,17 @@ def _coded_scales(cells: Mapping[str, Cells], points: int | None) -> dict[str, S
         if not points and codes and codes[0] in (0, 1) and codes[-1] - codes[0] in (4, 6):
             scales[column] = Scale(int(codes[-1] - codes[0]) + 1, int(codes[0]))
             continue
-        # Many answers at 5 and none above it: a five-point item among seven-point ones.
-        at_five = c.counts[c.numbers == 4 + first].sum()
-        capped = at_five >= 20 and c.share(4 + first) >= 0.05 and not c.share(5 + first, 6 + first)
-        short = not points and (capped or (np.isnan(c.numbers).all() and bool(c.worded)))
+        counts = (c.count(*range(8)), c.count(4 + first), c.count(5 + first, 6 + first))
+        worded = bool(c.worded) and np.isnan(c.numbers).all()
+        short = not points and (worded or stops_at_five(*counts))
         scales[column] = Scale(5 if short else size, first)
     return scales
+
+
+def stops_at_five(answers: ArrayLike, fives: ArrayLike, above: ArrayLike) -> Mask:
+    """Whether so many answers are 5, with none above, that the scale must end there."""
+    many = np.greater_equal(fives, np.maximum(20, np.multiply(answers, 0.05)))
+    return np.asarray(many & np.equal(above, 0))
 
 
 def _on_scale(
@@ -254,10 +261,6 @@ def _fault(cell: str, unknown: bool, scale: Scale) -> str:
         value=cell,
         **ends,
     )
-
-
-def listed(names: Sequence[str], most: int = 8) -> str:
-    return ", ".join(names[:most]) + (", …" if len(names) > most else "")
 
 
 def _notes(

@@ -31,10 +31,15 @@ _PERSONAL = re.compile(
 )
 _PERSONAL_VALUE = (
     r"(\d{1,3}\.){3}\d{1,3}.*|\S+@\S+\.\S+|(\+?86[ -]?)?1[3-9]\d[ -]?\d{4}[ -]?\d{4}"
-    r"|\+\d[\d ()-]{7,}|\(?\d{3}\)?[ -]\d{3}-\d{4}|\d{17}[\dXx]"
+    r"|\+\d[\d ()-]{7,}|\(?\d{3}\)?[ -]\d{3}-\d{4}"
 )
 _DURATIONS = ("所用时间", "答题时长", "Duration (in seconds)", "duration", "seconds")
 _TIMES = (("StartDate", "EndDate"), ("开始答题时间", "结束答题时间"))
+_BOOKKEEPING = re.compile(
+    r"(response|respondent)?(id|set)|no\.?|row|status|progress|finished|timestamp|userlanguage"
+    r"|(start|end|recorded)date|distributionchannel|duration.*|seconds"
+    r"|[序编]号|.*时间|答题时长|来源|总分"
+)
 _UNIVERSITY = re.compile(
     r"(所在|就读|来自)?的?(哪所|哪个)?(学校|院校|高校|大学)(名称)?(是)?"
     r"|(which|what)?(university|institution|college)(name|doyouattend)?"
@@ -69,15 +74,21 @@ class Export:
             # A row of a grid is `question [row]` or `question—row`.
             for text in (header, *re.findall(r"(?:\[|—)([^\[\]—]+)\]?$", header)):
                 names += [text, *re.findall(r"^\[?([A-Za-z]+\*?\d+)(?![A-Za-z0-9_]|\.\d)", text)]
-            for name in {key(name).rstrip(":?") for name in names if name}:
+                names += re.findall(r"^\[(\w+)\]", text)
+            for name in {key(name).rstrip(":?.。") for name in names if name}:
                 found.setdefault(name, []).append(column)
         return found
+
+    @property
+    def questions(self) -> list[str]:
+        """The columns that respondents filled in, as opposed to the platform."""
+        return [c for c in self.table.columns if not _BOOKKEEPING.fullmatch(key(c))]
 
     def find(self, name: str) -> str | None:
         """The column that `name` heads, or whose question has that number, code or wording."""
         if column := self.table.find(name):
             return column
-        found = self._by_name.get(key(name).rstrip(":?"), [])
+        found = self._by_name.get(key(name).rstrip(":?.。"), [])
         if len(found) > 1:
             message = _(
                 "“{name}” may mean any of these columns: {columns}. Give the whole header.",
@@ -103,12 +114,27 @@ class Export:
             if _UNIVERSITY.fullmatch(asked := _asked(self.wording.get(column, column)))
             or asked in spellings("institution")
         )
-        return self.table.find("institution") or next(asking, None)
+        return self.find("institution") or next(asking, None)
 
     def student(self) -> str | None:
         """The column of student numbers, if there is one."""
         asking = (c for c in self.table.columns if _asked(c) in spellings("student"))
         return self.table.find("student") or next(asking, None)
+
+    def student_like(self, name: str) -> str:
+        """The student column of a file whose twin had one called `name`; "" if there is none."""
+        if name and (self.personal.find(name) or self.find(name)):
+            return name
+        return self.student() or ""
+
+    def cut_to(self, part: Table) -> "Export":
+        """The export with only the rows of `part`, which was taken from `table`."""
+        personal = replace(self.personal, cells=self.personal.cells.loc[part.cells.index])
+        return Export(part, self.wording, personal)
+
+    def response(self) -> str | None:
+        """The column of the platform's own response numbers, if there is one."""
+        return self.table.find("response id", "respondent id", "respondent", "id", "序号", "编号")
 
     def seconds(self) -> NDArray[np.float64] | None:
         """How long each response took, if the platform says; NaN where it does not."""
@@ -134,9 +160,15 @@ def _seconds(text: str) -> float:
     return sum(float(count) * units[unit] for count, unit in parts) if parts else np.nan
 
 
-def looks_personal(cells: pd.Series) -> bool:
-    """Whether any cell is an IP address, an e-mail address, a phone or an identity card number."""
-    return bool(cells.str.fullmatch(_PERSONAL_VALUE).any())
+def looks_personal(cells: pd.Series) -> pd.Series:
+    """Which cells are an IP address, an e-mail address or a phone number."""
+    return cells.str.fullmatch(_PERSONAL_VALUE)
+
+
+def publishable(identifiers: pd.Series) -> pd.Series:
+    """The identifiers that are codes. One that may be a name or a way to reach someone is blank."""
+    code = identifiers.str.fullmatch(r"[!-~]*[0-9][!-~]*|R_[A-Za-z0-9]+")
+    return identifiers.where(code & ~looks_personal(identifiers), "")
 
 
 def export_of(table: Table) -> Export:

@@ -1,0 +1,65 @@
+"""Profile students' entrepreneurial mentality, and test how well it predicts an outcome."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from pydantic import Field
+
+from entreval.language import N_
+from entreval_jobs import grouping
+from entreval_jobs.kind import Kind, Stage
+from entreval_jobs.surveys.params import SurveyParams
+from entreval_jobs.unit import Unit
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class MentalityParams(SurveyParams):
+    compare: bool = Field(
+        False,
+        description=N_("With no target, rerun the paper's experiment on the fuzzy score's halves."),
+    )
+    operator: Literal["weighted-average", "min-max", "product-max", "min-sum"] = Field(
+        "weighted-average", description=N_("How the fuzzy evaluation combines factors.")
+    )
+    hidden: int = Field(14, ge=1, le=100, description=N_("The networks' hidden units."))
+
+
+def _pool(params: MentalityParams, unit: Unit) -> None:
+    from entreval_jobs.kinds.mentality.work import pool
+
+    pool(params, unit)
+
+
+def _university(params: MentalityParams, unit: Unit) -> None:
+    from entreval_jobs.kinds.mentality.work import university
+
+    university(params, unit)
+
+
+def _summary(params: MentalityParams, unit: Unit) -> None:
+    from entreval_jobs.kinds.mentality.work import METHOD
+    from entreval_jobs.surveys.stages import sum_up
+
+    sum_up(METHOD, params, unit)
+
+
+def _predict(folder: Path, table: Path) -> pd.DataFrame:
+    from entreval_jobs.kinds.mentality.work import predict
+
+    return predict(folder, table)
+
+
+KIND = Kind(
+    "mentality",
+    MentalityParams,
+    [
+        Stage("pool", _pool),
+        Stage("universities", _university, grouping.tasks, tolerant=True),
+        Stage("summary", _summary),
+    ],
+    _predict,
+)

@@ -1,0 +1,134 @@
+"""Profiling every student, and comparing the models on the province and on each university."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import cast
+
+import numpy as np
+import pandas as pd
+
+from entreval.arrays import Floats
+from entreval.errors import InputError
+from entreval.language import N_, _
+from entreval.privacy import FEWEST_STUDENTS
+from entreval.scoring.fuzzy import Operator
+from entreval.scoring.grades import CUTOFFS, GRADES, grades_of, hundredths
+from entreval.surveys.comparison import Comparison, Predictor, compare
+from entreval.surveys.mentality import profiles
+from entreval.surveys.outcome import cut_scale
+from entreval.surveys.questionnaires import mentality_items
+from entreval_jobs.kinds.mentality import MentalityParams
+from entreval_jobs.kinds.mentality.report import findings_blocks
+from entreval_jobs.surveys import stages
+from entreval_jobs.surveys.checks import Findings
+from entreval_jobs.surveys.design import Design
+from entreval_jobs.surveys.intake import take_in
+from entreval_jobs.surveys.items import item_findings
+from entreval_jobs.surveys.training import (
+    model_findings,
+    need_enough,
+    obstacle,
+    outcome_of,
+    trainable,
+)
+from entreval_jobs.unit import Unit
+
+# Folds are tested until they hold this many rows.
+_POOLED_TEST, _OWN_TEST = 2000, 400
+_MEMBERSHIPS = [grade.replace(" ", "_") for grade in GRADES]
+
+
+def _profiles(answers: Floats, design: Design) -> pd.DataFrame:
+    weights, operator = [item.weight for item in design.items], cast(Operator, design.operator)
+    found = profiles(answers, list(design.topics.values()), weights, operator)
+    values = np.hstack([found.scores, found.membership])
+    return pd.DataFrame(values, columns=[*design.score_columns, *_MEMBERSHIPS])
+
+
+def _named(rows: pd.DataFrame, design: Design) -> pd.DataFrame:
+    named = rows[design.score_columns].set_axis(["score", *design.topics], axis=1).round(2)
+    grades = grades_of(hundredths(rows["s0"].fillna(0).to_numpy()), CUTOFFS)
+    named.insert(1, "grade", np.array([_(grade) for grade in GRADES])[grades])
+    chances = rows.filter(["held_out"]).set_axis(["probability"] * ("held_out" in rows), axis=1)
+    return pd.concat([named, rows[_MEMBERSHIPS].round(4), chances.round(4)], axis=1)
+
+
+METHOD = stages.Method(
+    "mentality", "score", N_("Entrepreneurial mentality"), findings_blocks, _named
+)
+
+
+def _profile_findings(params: MentalityParams, rows: pd.DataFrame, design: Design) -> Findings:
+    total = sum(item.weight for item in design.items)
+    items = zip(item_findings(rows, design), design.items, strict=True)
+    return {
+        "membership": rows.loc[rows["used"], _MEMBERSHIPS].mean().tolist(),
+        "items": [found | {"weight": item.weight / total} for found, item in items],
+        "derived": params.compare and not params.target,
+        "model": {"status": "none"},
+    }
+
+
+def _compare(
+    params: MentalityParams, known: pd.DataFrame, design: Design, seed: int
+) -> tuple[Comparison, Findings]:
+    """Rows that the pooled model has scored are a university's."""
+    outcome, own = outcome_of(known), "held_out" in known
+    enough = _OWN_TEST if own else _POOLED_TEST
+    found = compare(
+        design.answers(known), outcome, seed, hidden=params.hidden, enough=enough, every_row=not own
+    )
+    held_out = {method: scores[found.tested] for method, scores in found.held_out.items()}
+    pooled = known["held_out"].to_numpy()[found.tested] if own else None
+    return found, model_findings(outcome[found.tested], held_out, found.best, pooled)
+
+
+def pool(params: MentalityParams, unit: Unit) -> None:
+    intake = take_in(params, unit, mentality_items)
+    design = replace(intake.design, operator=params.operator)
+    rows = intake.rows.join(_profiles(design.answers(intake.rows), design))
+    if rows["used"].sum() < FEWEST_STUDENTS:
+        raise InputError(
+            _("Fewer than {count} respondents: no figure is shown.", count=FEWEST_STUDENTS)
+        )
+    found = _profile_findings(params, rows, design) | {"informative": None}
+    if found["derived"]:
+        scores = rows["s0"].where(rows["used"]).round(9).to_numpy()
+        halves = cut_scale(_("Mentality score"), scores, params.cut)
+        rows["outcome"], design = halves.yes, replace(design, outcome=halves.rule)
+    arrays: stages.Arrays = {}
+    if design.outcome:
+        known = trainable(rows)
+        need_enough(outcome_of(known), design)
+        comparison, model = _compare(params, known, design, unit.seed)
+        found |= {"model": model, "informative": model["informative"]}
+        chances = comparison.predictor.probability(design.answers(rows))
+        chances[known.index] = comparison.held_out[comparison.best]
+        rows["held_out"], arrays = chances, comparison.predictor.arrays()
+    scored = replace(intake, design=design, rows=rows)
+    stages.write_pooled(METHOD, unit, scored, found, arrays, ranked=True)
+
+
+def university(params: MentalityParams, unit: Unit) -> None:
+    def study(rows: pd.DataFrame, design: Design) -> tuple[Findings, stages.Arrays]:
+        found, known = _profile_findings(params, rows, design), trainable(rows)
+        if not design.outcome:
+            return found, {}
+        if why := obstacle(outcome_of(known)):
+            return found | {"model": {"status": why}}, {}
+        comparison, model = _compare(params, known, design, unit.seed)
+        return found | {"model": model}, comparison.predictor.arrays()
+
+    stages.visit_university(METHOD, params, unit, study)
+
+
+def predict(folder: Path, table: Path) -> pd.DataFrame:
+    def columns(answers: Floats, design: Design, arrays: stages.Arrays) -> pd.DataFrame:
+        found = _named(_profiles(answers, design), design)
+        if not arrays:
+            return found
+        chances = Predictor.from_arrays(arrays).probability(answers)
+        predicted = np.where(chances > 0.5, "yes", "no")
+        return found.assign(probability=chances.round(4), predicted=predicted)
+
+    return stages.apply_model("mentality", folder, table, columns, own=["probability"])

@@ -1,0 +1,51 @@
+"""The quality report, for the province or for one university."""
+
+from entreval.language import _
+from entreval_jobs.reports.document import Bar, Block, Cell, Note, Section, Table, Text, figure
+from entreval_jobs.surveys import blocks
+from entreval_jobs.surveys.check_blocks import checks
+from entreval_jobs.surveys.checks import Findings
+
+_ITEMS_SHOWN = 10
+
+
+def findings_blocks(findings: Findings) -> list[Block]:
+    """A university's `findings.json` as blocks, for its own report or as part of another."""
+    if findings["suppressed"]:
+        return [Note(blocks.own_model_note(findings))]
+    meaning = _(
+        "A topic's index is the chance, out of 100, that a student's outcome is yes, judging by "
+        "their answers on that topic alone. TQE is the same chance, judging by all the indices. "
+        "One model, pooled over all respondents, gives every score. The intervals allow for which "
+        "students happened to answer, and take that model as given."
+    )
+    return [
+        *blocks.opening(findings),
+        Section(_("Indices"), [Text(meaning), *blocks.scores(findings)]),
+        *blocks.ranking(findings),
+        *_importance(findings),
+        *blocks.model(findings, curves="institution" not in findings),
+        *checks(findings),
+    ]
+
+
+def _importance(findings: Findings) -> list[Block]:
+    if not findings["model"].get("informative"):
+        return []
+    ordered = sorted(findings["items"], key=lambda item: -item["importance"])
+    items = [item for item in ordered[:_ITEMS_SHOWN] if item["importance"] > 0]
+    text = _(
+        "How far the held-out AUC falls when an item's answers are shuffled. An item with a large "
+        "fall and a low mean is a place to look first. This shows association, and not cause."
+    )
+    rows: list[list[Cell]] = [
+        [
+            blocks.item_name(item),
+            item["topic"],
+            Bar(figure(item["importance"], 3), item["importance"] / items[0]["importance"]),
+            figure(item["mean"], 1),
+        ]
+        for item in items
+    ]
+    columns = [_("Item"), _("Topic"), _("Fall in AUC"), _("Mean answer (0 to 100)")]
+    return [Section(_("The items that matter most"), [Text(text), Table(columns, rows, "lllr")])]

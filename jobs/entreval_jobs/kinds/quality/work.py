@@ -1,0 +1,111 @@
+"""Training the quality model on the province, and on each university."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from entreval.arrays import Floats
+from entreval.language import N_
+from entreval.surveys.indices import Indices
+from entreval.surveys.logit import held_out_logit
+from entreval.surveys.metrics import measure
+from entreval.surveys.patterns import answered_mean, filled
+from entreval.surveys.quality import QualityIndexModel
+from entreval.surveys.questionnaires import quality_items
+from entreval_jobs.kinds.quality import QualityParams
+from entreval_jobs.kinds.quality.report import findings_blocks
+from entreval_jobs.surveys import stages
+from entreval_jobs.surveys.checks import Findings
+from entreval_jobs.surveys.design import Design
+from entreval_jobs.surveys.intake import take_in
+from entreval_jobs.surveys.items import item_findings
+from entreval_jobs.surveys.training import (
+    model_findings,
+    need_enough,
+    obstacle,
+    outcome_of,
+    trainable,
+)
+from entreval_jobs.unit import Unit
+
+# A university's own model ranks nobody, and on a topic's few items more trees add no accuracy.
+POOLED_TREES, OWN_TREES = 100, 30
+
+
+def _named(scores: pd.DataFrame, design: Design) -> pd.DataFrame:
+    return scores[design.score_columns].set_axis(["tqe", *design.topics], axis=1).round(2)
+
+
+METHOD = stages.Method(
+    "quality", "tqe", N_("The quality of entrepreneurship education"), findings_blocks, _named
+)
+
+
+def _train(
+    rows: pd.DataFrame, design: Design, trees: int, seed: int
+) -> tuple[QualityIndexModel, Findings]:
+    """The model, and what it found. Rows that the pooled model has scored are a university's."""
+    known = trainable(rows)
+    answers, outcome = design.answers(known), outcome_of(known)
+    model = QualityIndexModel(design.topics, n_estimators=trees, random_state=seed)
+    model.fit(answers, outcome)
+    plain = held_out_logit(
+        filled(answers, np.nan_to_num(answered_mean(answers, 0))), outcome, model.folds_
+    )
+    pooled = known["held_out"].to_numpy() if "held_out" in known else None
+    found = model_findings(outcome, {"indices": model.held_out_, "logit": plain}, "indices", pooled)
+    falls = dict(zip(model.items_, model.importances(answers, outcome).tolist(), strict=True))
+    items = [
+        item | {"importance": falls[at]} for at, item in enumerate(item_findings(rows, design))
+    ]
+    return model, {"model": found, "items": items}
+
+
+def pool(params: QualityParams, unit: Unit) -> None:
+    intake = take_in(params, unit, quality_items)
+    design, rows = intake.design, intake.rows
+    known = trainable(rows)
+    need_enough(outcome_of(known), design)
+    model, found = _train(rows, design, POOLED_TREES, unit.seed)
+    indices = np.empty((len(rows), len(design.topics)))
+    others = rows.index.difference(known.index)
+    indices[known.index], indices[others] = (
+        model.indices_,
+        model.model_.of(design.answers(rows)[others]),
+    )
+    rows = rows.join(_scores(model.model_, indices, design))
+    rows["held_out"] = pd.Series(model.held_out_, known.index)
+    found["informative"] = found["model"]["informative"]
+    found["opposed"] = measure(
+        ~outcome_of(known), answered_mean(design.answers(known), 1)
+    ).informative
+    arrays = model.model_.arrays()
+    stages.write_pooled(
+        METHOD, unit, replace(intake, rows=rows), found, arrays, ranked=found["informative"]
+    )
+
+
+def _scores(model: Indices, indices: Floats, design: Design) -> pd.DataFrame:
+    scores = 100 * np.column_stack([model.total(indices), indices])
+    return pd.DataFrame(scores, columns=design.score_columns)
+
+
+def university(params: QualityParams, unit: Unit) -> None:
+    def study(rows: pd.DataFrame, design: Design) -> tuple[Findings, stages.Arrays]:
+        if why := obstacle(outcome_of(trainable(rows))):
+            return {"model": {"status": why}, "items": item_findings(rows, design)}, {}
+        model, found = _train(rows, design, OWN_TREES, unit.seed)
+        return found, model.model_.arrays()
+
+    stages.visit_university(METHOD, params, unit, study)
+
+
+def predict(folder: Path, table: Path) -> pd.DataFrame:
+    def columns(answers: Floats, design: Design, arrays: stages.Arrays) -> pd.DataFrame:
+        model = Indices.from_arrays(list(design.topics.values()), arrays)
+        scores = _scores(model, model.of(answers), design)
+        return _named(scores, design).assign(predicted=np.where(scores["s0"] > 50, "yes", "no"))
+
+    return stages.apply_model("quality", folder, table, columns, own=["tqe"])

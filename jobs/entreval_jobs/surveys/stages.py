@@ -1,0 +1,169 @@
+"""The steps of a survey job: pool the province, visit each university, then sum up.
+
+A `Method` supplies what differs between the jobs. Findings have one shape for the province and for
+a university, so that the same blocks show both.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from entreval.arrays import Floats
+from entreval.errors import Problems
+from entreval.language import _
+from entreval.privacy import FEWEST_STUDENTS
+from entreval.surveys.exports import open_export
+from entreval.tables.writing import write_csv
+from entreval_jobs import grouping
+from entreval_jobs.reports.document import Block, Report
+from entreval_jobs.reports.html import write_html
+from entreval_jobs.results import plain, write_json, write_result
+from entreval_jobs.surveys import blocks, tables
+from entreval_jobs.surveys.checks import Findings, checks_of, warnings_of
+from entreval_jobs.surveys.design import MODEL, Design, load, save
+from entreval_jobs.surveys.intake import Intake, identities
+from entreval_jobs.surveys.params import SurveyParams
+from entreval_jobs.surveys.standing import standings
+from entreval_jobs.unit import Unit
+
+FINDINGS_FORMAT = 1
+FINDINGS = "findings.json"
+Arrays = Mapping[str, NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class Method:
+    """`whole` heads the overall score in a table, and `title` names it in a report."""
+
+    kind: str
+    whole: str
+    title: str
+    blocks: Callable[[Findings], list[Block]]
+    respondents: Callable[[pd.DataFrame, Design], pd.DataFrame]
+
+
+def write_pooled(
+    method: Method, unit: Unit, intake: Intake, found: Findings, arrays: Arrays, *, ranked: bool
+) -> None:
+    """Save the pooled model and the scored rows, and give each university's task its part."""
+    design, rows = intake.design, intake.rows
+    unit.output("model.npz")
+    save(unit.output(MODEL), method.kind, design, arrays)
+    _write_respondents(method, rows, design, unit.output("respondents.csv"))
+    scores = rows[design.score_columns].where(rows["used"], axis=0)
+    names = [method.whole, *design.topics]
+    whole = standings(scores, pd.Series("", rows.index), names, unit.seed, ranked=False)[""]
+    province = _findings(method, rows, design, whole) | found
+    write_json(province | {"reading": intake.reading}, unit.scratch(FINDINGS))
+    write_json(intake.notes, unit.scratch("notes.json"))
+    if design.by:
+        grouping.split(unit, rows["institution"], rows)
+        each = standings(scores, rows["institution"], names, unit.seed, ranked=ranked)
+        entries = [{"institution": name, **entry} for name in each for entry in each[name]]
+        frame = pd.DataFrame(entries, dtype=object).convert_dtypes()
+        grouping.split(unit, frame.pop("institution"), frame, "standing")
+        write_json(design.to_json(), unit.scratch("design.json"))
+
+
+def _write_respondents(method: Method, rows: pd.DataFrame, design: Design, path: Path) -> None:
+    used = rows[rows["used"]].sort_values("row")
+    flags = tables.flags(used)
+    write_csv(pd.concat([tables.who(used), method.respondents(used, design), flags], axis=1), path)
+
+
+def _findings(
+    method: Method, rows: pd.DataFrame, design: Design, scores: list[Findings]
+) -> Findings:
+    return {
+        "format": FINDINGS_FORMAT,
+        "kind": method.kind,
+        "suppressed": False,
+        "respondents": int(rows["used"].sum()),
+        "outcome": design.outcome,
+        "scores": scores,
+        **checks_of(rows, design),
+    }
+
+
+def visit_university(
+    method: Method,
+    params: SurveyParams,
+    unit: Unit,
+    study: Callable[[pd.DataFrame, Design], tuple[Findings, Arrays]],
+) -> None:
+    """Write one university's files. `study` gives its further findings, and any model it has."""
+    design = Design.from_json(unit.earlier_json("design.json"))
+    rows = grouping.own_rows(unit)
+    findings: Findings = {"format": FINDINGS_FORMAT, "kind": method.kind, "suppressed": True}
+    if rows["used"].sum() >= FEWEST_STUDENTS:
+        found, arrays = study(rows, design)
+        scores = grouping.own_rows(unit, "standing").to_dict("records")
+        findings = _findings(method, rows, design, scores) | found
+        findings["province_informative"] = unit.earlier_json(FINDINGS)["informative"]
+        _write_respondents(method, rows, design, grouping.own_output(unit, "respondents.csv"))
+        if arrays:
+            grouping.own_output(unit, "model.npz")
+            save(grouping.own_output(unit, MODEL), method.kind, design, arrays)
+    findings = plain({"institution": unit.key, **findings})
+    write_json(findings, grouping.own_output(unit, FINDINGS))
+    report = Report(unit.key, _(method.title), method.blocks(findings), params.synthetic)
+    write_html(report, grouping.own_output(unit, "report.html"))
+
+
+def sum_up(method: Method, params: SurveyParams, unit: Unit) -> None:
+    province, left_out = unit.earlier_json(FINDINGS), unit.earlier_json("notes.json")
+    universities = [
+        unit.earlier_json(f"{grouping.folder_of(name)}/{FINDINGS}") for name in grouping.sizes(unit)
+    ]
+    universities.sort(key=lambda each: 1 if each["suppressed"] else -each["scores"][0]["score"])
+    for name, table in tables.result_tables(province, universities).items():
+        write_csv(table, unit.output(name))
+    content = [
+        *method.blocks(province | {"universities": universities}),
+        blocks.reading(province["reading"], left_out, unit.asides),
+    ]
+    report = Report(_(method.title), params.survey.name, content, params.synthetic)
+    write_html(report, unit.output("report.html"))
+    notes = [
+        *blocks.model_warnings(province),
+        *warnings_of(province),
+        *blocks.university_notes(universities),
+        *left_out,
+        *province["reading"],
+        *filter(None, [province["outcome"]]),
+    ]
+    brief = [tables.in_brief(each) for each in universities]
+    headline = blocks.headline(province, universities)
+    findings = {"province": province, "universities": brief}
+    write_result(unit, method.kind, params, findings, headline=headline, notes=notes)
+
+
+def apply_model(
+    kind: str,
+    folder: Path,
+    path: Path,
+    columns: Callable[[Floats, Design, Arrays], pd.DataFrame],
+    own: Sequence[str],
+) -> pd.DataFrame:
+    """The pooled model's `columns` for each response; those in `own` from its university's too."""
+    design, arrays = load(folder / MODEL, kind)
+    export, problems = open_export(path, [item.name for item in design.items]), Problems()
+    answers = design.read(export, problems).shares
+    institutions = pd.Series("", export.table.cells.index, "str")
+    if by := design.by and (export.find(design.by) or export.institution()):
+        institutions = grouping.institutions_of(export.table, by, required=False)
+    rows = identities(export, institutions, export.student_like(design.student), problems)
+    problems.raise_any()
+    rows, predicted = rows.reset_index(drop=True), columns(answers, design, arrays)
+    for name, at in rows.groupby("institution").indices.items():
+        if name and (model := folder / grouping.folder_of(name) / MODEL).is_file():
+            found = columns(answers[at], *load(model, kind))
+            for column in own:
+                predicted.loc[at, f"own_{column}"] = found[column].to_numpy()
+    predicted = predicted.where(pd.Series(~np.isnan(answers).all(axis=1)), axis=0)
+    return pd.concat([tables.who(rows), predicted], axis=1)
