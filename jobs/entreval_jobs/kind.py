@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic, Literal, TypeVar
 
@@ -57,6 +58,15 @@ class Params(BaseModel):
 
 
 P = TypeVar("P", bound=Params)
+
+
+def deferred(module: str, name: str) -> Callable[[Params, Unit], None]:
+    """A stage's function, imported when it first runs, so that listing a kind stays cheap."""
+
+    def run(params: Params, unit: Unit) -> None:
+        getattr(import_module(module), name)(params, unit)
+
+    return run
 
 
 def _once(_params: Params, _workspace: Workspace) -> Sequence[Task]:

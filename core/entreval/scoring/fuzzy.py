@@ -35,7 +35,7 @@ class FuzzyResult:
 
 
 def compose(weights: Floats, memberships: Floats, operator: Operator) -> Floats:
-    """Weights (..., factors) and memberships (..., factors, grades) give (..., grades), unscaled."""
+    """Weights (..., factors) and memberships (..., factors, grades) give (..., grades)."""
     combine, gather = _OPERATORS[operator]
     return gather(combine(weights[..., None], memberships), axis=-2)
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from entreval.arrays import Floats
 from entreval.language import N_
 
 GRADES = (N_("very good"), N_("good"), N_("general"), N_("poor"), N_("very poor"))
@@ -17,7 +18,13 @@ Hundredths = NDArray[np.uint16]
 
 def hundredths(scores: NDArray[np.floating[Any]]) -> Hundredths:
     """Rounded half up, as a reader would: the nudge keeps 62.495 from being 62.49499...."""
-    return (np.clip(scores, 0, 100) * 100 + (0.5 + 1e-7)).astype(np.uint16)
+    rounded: Hundredths = (np.clip(scores, 0, 100) * 100 + (0.5 + 1e-7)).astype(np.uint16)
+    return rounded
+
+
+def two_decimals(scores: Floats) -> Floats:
+    """Scores as published; NaN stays NaN."""
+    return np.where(np.isnan(scores), np.nan, hundredths(np.nan_to_num(scores)) / 100)
 
 
 def grades_of(published: Hundredths, cutoffs: Sequence[float]) -> NDArray[np.uint8]:

@@ -46,8 +46,11 @@ _YES_NO = {True: "yes y 1 x 是 √", False: "no n 0 否"}
 _RANGE = r"(?<=[\d%])\s*(?:\.{2,3}|…|~|～|–|—|至|to|-)\s*(?=[-+]?[\d.])"
 
 
-def read_scheme(table: Table) -> Scheme:
-    """The scheme in `table`, given as `code, parent` rows or as an outline."""
+def read_scheme(table: Table, faults: Problems | None = None) -> Scheme:
+    """The scheme in `table`, given as `code, parent` rows or as an outline.
+
+    Faults that leave the tree whole go to `faults`, if given, so that other tables get checked too.
+    """
     limits.check(len(table), limits.NODES, _("rows"), table.origin)
     problems = Problems()
     outline = bool(level_columns(table)) and not table.find("parent")
@@ -56,13 +59,18 @@ def read_scheme(table: Table) -> Scheme:
         nodes = outline_nodes(table, nodes, problems)
     if not nodes:
         raise InputError(Problem(_("The scheme lists no indicators."), table.origin))
-    nodes = _linked(nodes, problems)
+    structure = Problems()
+    nodes = _linked(nodes, structure)
     _check_weights(nodes, problems)
     parents = {node.parent for node in nodes}
     for node in nodes:
         if fault := _goalpost_fault(node, node.code in parents):
             problems.add(fault, node.place)
-    problems.raise_any()
+    if structure.errors or faults is None or not nodes:
+        problems.errors += structure.errors
+        problems.raise_any()
+    else:
+        faults.errors += problems.errors
     return Scheme(nodes)
 
 

@@ -43,10 +43,14 @@ def open_table(
     if workbooks.is_workbook(path):
         return _from_workbook(workbooks.Workbook(path, origin.file), sheet, expect)
     content = decode(path.read_bytes(), origin)
-    if content.lstrip()[:5].lower() in ("<html", "<!doc", "<?xml", "<tabl", "%pdf-"):
+    refuse_document(content, origin)
+    return find_table(delimited.read_page(content, origin), expect)
+
+
+def refuse_document(text: str, origin: Place) -> None:
+    if text[:1000].lstrip()[:5].lower() in ("<html", "<!doc", "<?xml", "<tabl", "%pdf-"):
         message = _("This is a web page or a document, not a table. Save it as XLSX or CSV.")
         raise InputError(Problem(message, origin))
-    return find_table(delimited.read_page(content, origin), expect)
 
 
 def check_file(path: Path, origin: Place) -> None:

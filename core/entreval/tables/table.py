@@ -26,8 +26,9 @@ from entreval.tables.numbers import (
 )
 from entreval.tables.text import column_letter, key, suggestion, tidy
 
-_NUMBER_AS_IDENTIFIER = r"^0[0-9]+$|^[0-9]{16,}$"
+NUMBER_AS_IDENTIFIER = r"^0[0-9]+$|^[0-9]{16,}$"
 _ROUNDED_IDENTIFIER = r"^[0-9](\.[0-9]+)?[eE]\+[0-9]{2}$"
+WORD = r"[^\W\d]"
 _SAMPLE = 2000
 
 
@@ -202,9 +203,7 @@ class Table:
         if self._holds_numbers(column, distinct):
             numbers = self.parse(column)
             values = numbers.values
-            words = any(
-                re.search(r"[^\W\d]", str(self.cells[column].iat[r])) for r in numbers.faults
-            )
+            words = any(re.search(WORD, str(self.cells[column].iat[r])) for r in numbers.faults)
             if strict or not words:
                 for row, fault in list(numbers.faults.items())[:_SAMPLE]:
                     problems.add(fault, self.place(row, column))
@@ -217,15 +216,19 @@ class Table:
         return cells.mask(cells == "")
 
     def _holds_numbers(self, column: str, distinct: pa.Array) -> bool:
-        """Whether numbers outnumber words four to one, in a sample, and none is an identifier."""
-        if pc.any(pc.match_substring_regex(distinct, _NUMBER_AS_IDENTIFIER)).as_py():
+        """Whether a sample of the column is mostly numbers, and none is an identifier."""
+        if pc.any(pc.match_substring_regex(distinct, NUMBER_AS_IDENTIFIER)).as_py():
             return False
         cells = self._text(column)
         filled = cells.filter(pc.not_equal(cells, ""))
         sample = filled.take(np.arange(0, len(filled), len(filled) // _SAMPLE + 1))
         numbers = parse_numbers(sample, lambda: Mark.DOT)
         found = int(np.isfinite(numbers.values).sum())
-        return not len(filled) or (found > 0 and found >= 4 * len(numbers.faults))
+        return not len(filled) or mostly_numbers(found, len(numbers.faults))
+
+
+def mostly_numbers(numbers: int, others: int) -> bool:
+    return numbers > 0 and numbers >= 4 * others
 
 
 def number_text(value: float) -> str:

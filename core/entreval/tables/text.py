@@ -3,7 +3,8 @@
 import difflib
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import islice
 
 import chardet
 import pyarrow as pa
@@ -13,19 +14,35 @@ from entreval.errors import InputError, Place, Problem
 from entreval.language import _
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5", "cp1252")
+_FOREIGN_WORD = re.compile(rb"[\x80-\xff][0-9\x40-\xff]*")
+_WORDS_JUDGED = 5000
 _UNSEEN = "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\u00ad\u200b\u200e\u200f\u2060\ufeff]"
 # `="007"` and `'=1+1` are the ways to make a spreadsheet keep text as text.
 _GUARDED = r"""^(?:="(.*)"|'([=+\-@].*))$"""
 _UNTIDY = f"^[=']|[\r\u00a0\u0300-\u036f\u1100-\u11ff\u3099\u309a]|{_UNSEEN}"
 
 
+def encoding_of(data: bytes) -> str:
+    """Judged by the distinct words that are not ASCII. NUL bytes mean UTF-16, judged as it is.
+
+    Given a whole table, chardet takes a column of one repeated Chinese word for Western text.
+    """
+    if b"\0" not in data[:_WORDS_JUDGED]:
+        words = islice(_FOREIGN_WORD.finditer(b"" if data.isascii() else data), _WORDS_JUDGED)
+        data = b" ".join(dict.fromkeys(word[0] for word in words))
+    return chardet.detect(data, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
+
+
+def undecodable(place: Place) -> InputError:
+    message = _("This is not text in a known encoding. Save it as CSV UTF-8, or as XLSX.")
+    return InputError(Problem(message, place))
+
+
 def decode(data: bytes, place: Place) -> str:
-    encoding = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)
     try:
-        return data.decode(encoding["encoding"] or "utf-8")
+        return data.decode(encoding_of(data))
     except UnicodeDecodeError as error:
-        message = _("This is not text in a known encoding. Save it as CSV UTF-8, or as XLSX.")
-        raise InputError(Problem(message, place)) from error
+        raise undecodable(place) from error
 
 
 def tidy(cells: pa.Array) -> pa.Array:
@@ -59,3 +76,8 @@ def suggestion(name: str, known: Iterable[str]) -> str:
 def column_letter(index: int) -> str:
     """A spreadsheet's name for the column at `index`, counted from 0."""
     return (column_letter(index // 26 - 1) if index >= 26 else "") + chr(65 + index % 26)
+
+
+def listed(names: Sequence[str], most: int = 8) -> str:
+    """The first few names, for a message."""
+    return ", ".join(names[:most]) + (", …" if len(names) > most else "")

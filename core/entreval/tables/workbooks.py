@@ -57,6 +57,11 @@ class Workbook:
         self.sheets = [sheet.name for sheet in sheets]
         self.visible = [s.name for s in sheets if s.visible == SheetVisibleEnum.Visible]
 
+    @property
+    def saved(self) -> datetime.datetime | None:
+        with self._reading():
+            return self._book.workbook_properties.modified
+
     @contextmanager
     def _reading(self) -> Iterator[None]:
         try:

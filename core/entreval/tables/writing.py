@@ -4,6 +4,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from entreval.errors import InputError, Place, Problem
+from entreval.language import _
+
 _FORMULA = r"^([=+\-@\t\r])"
 
 
@@ -27,6 +30,21 @@ def write_csv(
         lineterminator="\r\n",
         float_format=None if decimals is None else f"%.{decimals}f",
     )
+
+
+def write_table(frame: pd.DataFrame, path: Path) -> None:
+    """Write the file that a user named: a workbook if its name says so, else CSV."""
+    suffix = path.suffix.lower()
+    if suffix in (".xls", ".xlsm", ".ods", ".zip", ".parquet") or path.is_dir():
+        raise InputError(Problem(_("Name a .csv or .xlsx file to write."), Place(str(path))))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if suffix == ".xlsx":
+        options = {"options": {"strings_to_formulas": False, "strings_to_urls": False}}
+        frame.to_excel(
+            path, sheet_name="table", index=False, engine="xlsxwriter", engine_kwargs=options
+        )
+    else:
+        write_csv(frame, path)
 
 
 def _inert(cells: pd.Series) -> pd.Series:

@@ -110,8 +110,7 @@ class Ratings:
 
     @cached_property
     def answered(self) -> Mask:
-        answered: Mask = (~np.isnan(self.ratings)).any(axis=1)
-        return answered
+        return np.asarray((~np.isnan(self.ratings)).any(axis=1))
 
     @property
     def weights(self) -> Floats:

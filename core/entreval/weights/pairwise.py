@@ -98,7 +98,7 @@ def components(judgments: Floats) -> Integers:
 def require_connected(judgments: Floats) -> None:
     if (apart := np.flatnonzero(components(judgments))).size:
         message = _(
-            "No chain of comparisons links {one} to {other}. Compare them, or a pair between them.",
+            "No chain of comparisons links {one} to {other}. Compare those two.",
             one=1,
             other=apart[0] + 1,
         )

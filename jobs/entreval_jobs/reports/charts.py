@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from entreval_jobs.reports.document import Chart
+from entreval_jobs.reports.palette import INK, MUTED, RULE
 from entreval_jobs.results import plain
 
-INK, MUTED, RULE = "#1c2733", "#566372", "#dde3ea"
 SERIES = ["#1f5c99", "#c2571a", "#2a7f62", "#7a4fa3", "#8a6d00", "#566372", "#b03060", "#0f7f96"]
 # Series differ by dash as well as by colour, so that they survive a monochrome printer.
 DASHES = [[1, 0], [6, 3], [2, 2], [8, 3, 2, 3], [12, 4], [4, 4], [1, 4], [10, 2]]

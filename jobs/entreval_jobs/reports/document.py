@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
 from typing import Any, Literal
 
@@ -148,3 +150,19 @@ def figure(value: float | None, decimals: int = 2) -> str:
 
 def percent(share: float | None, decimals: int = 0) -> str:
     return "–" if share is None or share != share else f"{share:.{decimals}%}"
+
+
+def amount(value: float | None) -> str:
+    """A figure of any size, in full, without needless decimals."""
+    if value is None or value != value:
+        return "–"
+    return f"{Decimal(f'{value:.6g}' if abs(value) < 1e4 else f'{value:.2f}').normalize():,f}"
+
+
+def text_of(cell: Cell) -> str:
+    return cell if isinstance(cell, str) else cell.text
+
+
+def text_width(text: str) -> int:
+    """In letters; a Chinese character takes the room of two."""
+    return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in text)

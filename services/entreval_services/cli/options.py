@@ -1,6 +1,6 @@
 """Command-line options, made from a job's parameter model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin
@@ -9,7 +9,8 @@ import click
 from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 
-from entreval.language import Language, speaking
+from entreval.errors import InputError, Place, Problem
+from entreval.language import Language, _, speaking
 from entreval_jobs.kind import P, Params, Source
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -88,3 +89,11 @@ def language_option(function: Function) -> Function:
         callback=speak,
         help="The language of messages, and of what is written.",
     )(function)
+
+
+year_option = click.option("--year", help="The year to use.  [default: the latest]")
+
+
+def refuse_overwriting(out: Path, inputs: Iterable[Path]) -> None:
+    if out.resolve() in (path.resolve() for path in inputs):
+        raise InputError(Problem(_("--out would overwrite the input."), Place(str(out))))

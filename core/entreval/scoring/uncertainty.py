@@ -1,0 +1,151 @@
+"""How far ranks and grades could move: with another panel, other answers, or one expert fewer.
+
+Each draw takes new weights and one replicate of every institution's answers, and is ranked and
+graded just as the published scores are. The total is linear in the leaves' scores, so all the draws
+are one matrix product for each pattern of leaves that apply.
+"""
+
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from entreval.arrays import Floats, Integers, Mask
+from entreval.scoring.grades import GRADES, Hundredths, grades_of, hundredths
+from entreval.scoring.scorecard import Scorecard
+from entreval.study.model import Answers
+
+COVERAGE = 0.9
+REPLICATES = 500
+# A resample of this many respondents, rescaled, varies as the full one does (Rao and Wu, 1988).
+_RESAMPLE = 16
+_CELLS_AT_ONCE = 250_000
+_WEIGHTS_AT_ONCE = 4_000_000
+
+
+@dataclass(frozen=True)
+class Uncertainty:
+    """`grade_shares` has, for each institution, the share of the draws at each grade.
+
+    With `sensitivity`, some weights were fixed and so were perturbed instead of resampled: the
+    outcome is then a sensitivity range, and the shares are not probabilities.
+    """
+
+    draws: int
+    rank_low: NDArray[np.uint16]
+    rank_high: NDArray[np.uint16]
+    grade_shares: Floats
+    sensitivity: bool
+
+
+@dataclass(frozen=True)
+class Absence:
+    """The published figures as they would be without one expert."""
+
+    expert: str
+    published: Hundredths
+    ranks: NDArray[np.uint16]
+    grades: NDArray[np.uint8]
+
+
+def _spans(count: int, size: int) -> Iterator[slice]:
+    return (slice(start, start + max(size, 1)) for start in range(0, count, max(size, 1)))
+
+
+def _patterns(applies: Mask) -> list[tuple[Mask, Integers]]:
+    """Each pattern of leaves that apply, with the institutions that have it."""
+    members: dict[bytes, list[int]] = {}
+    for at, row in enumerate(applies):
+        members.setdefault(row.tobytes(), []).append(at)
+    return [(applies[those[0]], np.array(those)) for those in members.values()]
+
+
+def _leaf_weights(card: Scorecard, local: Floats, applies: Mask) -> Floats:
+    tree = card.weighting.tree
+    return tree.global_weights(tree.local_weights(local, applies))[:, tree.leaves]
+
+
+def _deviations(answers: Answers, institution: int, random: np.random.Generator) -> NDArray[Any]:
+    """Replicates × leaves: how a resample of whole respondents moves the institution's means."""
+    scores = answers.scores[answers.starts[institution] : answers.starts[institution + 1]]
+    count = len(scores)
+    if count < 2:
+        return np.zeros((REPLICATES, scores.shape[1]))
+    size = min(count - 1, _RESAMPLE)
+    pulls = (
+        (scores - answers.means[institution]) * count / np.maximum(answers.counts[institution], 1)
+    )
+    pulls[np.isnan(pulls)] = 0
+    taken = pulls.astype(np.float32).take(random.integers(count, size=(size, REPLICATES)), axis=0)
+    return np.asarray(taken.sum(axis=0) / np.sqrt(size * (count - 1)))
+
+
+def _replicates(card: Scorecard, members: Integers, seed: int) -> NDArray[np.float32]:
+    """Replicates × answered leaves × members. Each institution draws from a stream of its own."""
+    found = []
+    for at in members.tolist():
+        random = np.random.default_rng([seed, zlib.crc32(card.year.roster.ids[at].encode())])
+        found.append(np.hstack([_deviations(answers, at, random) for answers in card.year.answers]))
+    return np.ascontiguousarray(np.array(found, np.float32).transpose(1, 2, 0))
+
+
+def _drawn_scores(card: Scorecard, draws: int, seed: int) -> Hundredths:
+    """Draws × institutions."""
+    scores = np.nan_to_num(card.leaf_scores).astype(np.float32)
+    answered = [leaf for answers in card.year.answers for leaf in answers.leaves]
+    rounds = -(-draws // REPLICATES)
+    drawn = np.empty((rounds, REPLICATES, len(scores)), np.uint16)
+    random, patterns = np.random.default_rng(seed), _patterns(card.leaves.applies)
+    for batch in _spans(rounds, _WEIGHTS_AT_ONCE // (REPLICATES * len(card.weighting.tree))):
+        out = drawn[batch]
+        local = card.weighting.draw(len(out) * REPLICATES, random)
+        for applies, members in patterns:
+            weights = _leaf_weights(card, local, applies).astype(np.float32)
+            by_round = weights.reshape(len(out), REPLICATES, -1)
+            by_replicate = np.ascontiguousarray(by_round[..., answered].transpose(1, 0, 2))
+            for span in _spans(len(members), 4 * _CELLS_AT_ONCE // len(weights)):
+                totals = (weights @ scores[members[span]].T).reshape(len(out), REPLICATES, -1)
+                if answered:
+                    noise = by_replicate @ _replicates(card, members[span], seed)
+                    totals += noise.transpose(1, 0, 2)
+                out[..., span if len(patterns) == 1 else members[span]] = hundredths(totals)
+    return drawn.reshape(-1, len(scores))[:draws]
+
+
+def simulate(card: Scorecard, draws: int, seed: int) -> Uncertainty:
+    drawn = _drawn_scores(card, draws, seed)
+    count, cutoffs = drawn.shape[1], hundredths(np.array(card.study.settings.cutoffs))
+    reached = np.zeros((len(GRADES), count), np.int64)
+    for span in _spans(draws, min(_CELLS_AT_ONCE // count, 255)):
+        for grade, cutoff in enumerate(cutoffs):
+            reached[grade] += (drawn[span] >= cutoff).sum(axis=0, dtype=np.uint8)
+        drawn[span] = card.ranks_of(drawn[span])
+    reached[-1] = draws
+    tail = int(round(draws * (1 - COVERAGE) / 2, 6))
+    low, high = card.ranks.copy(), card.ranks.copy()
+    for span in _spans(count, 64):
+        ranks = np.sort(drawn[:, span].copy().T.copy(), axis=1)
+        low[span] = np.minimum(low[span], ranks[:, tail])
+        high[span] = np.maximum(high[span], ranks[:, -1 - tail])
+    shares = np.diff(reached, axis=0, prepend=0).T / draws
+    return Uncertainty(draws, low, high, shares, bool(card.weighting.perturbed))
+
+
+def leave_each_out(card: Scorecard) -> list[Absence]:
+    """A branch that the absent expert alone weighed keeps its weights."""
+    weighting, cutoffs = card.weighting, card.study.settings.cutoffs
+    experts = weighting.panel.experts
+    if len(experts) < 2 or not weighting.panel.branches:
+        return []
+    local = weighting.with_experts(1 - np.eye(len(experts)), list(weighting.panel.branches))
+    scores = np.nan_to_num(card.leaf_scores)
+    published = np.empty((len(experts), len(scores)), np.uint16)
+    for applies, members in _patterns(card.leaves.applies):
+        published[:, members] = hundredths(_leaf_weights(card, local, applies) @ scores[members].T)
+    figures = zip(
+        experts, published, card.ranks_of(published), grades_of(published, cutoffs), strict=True
+    )
+    return [Absence(*each) for each in figures]

@@ -1,0 +1,165 @@
+"""Reading a table of measured figures: a column for each indicator, or a row for each figure."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from entreval.arrays import Integers
+from entreval.errors import Place, Problems
+from entreval.language import _
+from entreval.study.scheme import Node, Scheme
+from entreval.study.settings import Settings
+from entreval.study.years import read_years
+from entreval.tables.numbers import Numbers
+from entreval.tables.table import Table
+from entreval.tables.text import key
+
+INDICATOR_HEADERS = ("institution", "name", "group", "year", "code", "value")
+_JOIN = " / "
+
+
+@dataclass(frozen=True)
+class Column:
+    """One quantity's figures. `records` says whose each is; `rows`, where it stands in the file."""
+
+    records: Integers
+    rows: Integers
+    numbers: Numbers
+    place: Place
+
+    @property
+    def filled(self) -> bool:
+        return bool((~np.isnan(self.numbers.values) | self.numbers.not_applicable).any())
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """What one table gives.
+
+    `records` has a row for each institution and year: `institution, year, name, group, place`.
+    `offered` lists the headers or codes in the table, for suggestions.
+    """
+
+    records: pd.DataFrame
+    columns: dict[str, Column]
+    years: dict[int, str]
+    offered: Sequence[str]
+    origin: Place
+
+
+def quantities(scheme: Scheme) -> dict[str, Node]:
+    """Everything that a return may hold a figure for: the leaves, and what `per` names."""
+    leaves = {leaf.code: leaf for leaf in scheme.leaves}
+    return leaves | {d: Node(d) for d in divisors(scheme).values() if d not in leaves}
+
+
+def divisors(scheme: Scheme) -> dict[str, str]:
+    """For each leaf that has a `per`, the name of that quantity, spelled one way."""
+    known = {key(leaf.code): leaf.code for leaf in scheme.leaves}
+    return {
+        leaf.code: known.setdefault(key(leaf.per), leaf.per) for leaf in scheme.leaves if leaf.per
+    }
+
+
+def match_headers(
+    headers: Sequence[str], wanted: Mapping[str, Node], settings: Settings
+) -> dict[str, str]:
+    """For each code, the header that stands for it: as mapped, its code, its name, or `C11 …`."""
+    by_key = {key(header): header for header in reversed(headers)}
+    found: dict[str, str] = {}
+    mapped = {code: [_JOIN.join(settings.headers(code))] for code in wanted}
+    names = {code: node.names for code, node in wanted.items()}
+    for spellings in (mapped, {code: [code] for code in wanted}, names):
+        taken = set(found.values())
+        claims: dict[str, list[str]] = {}
+        for code in wanted.keys() - found.keys():
+            if header := next(filter(None, (by_key.get(key(s)) for s in spellings[code])), None):
+                claims.setdefault(header, []).append(code)
+        for header, codes in claims.items():
+            if spellings is mapped or (len(codes) == 1 and header not in taken):
+                found |= dict.fromkeys(codes, header)
+    led: dict[str, list[str]] = {}
+    for header in set(headers) - set(found.values()):
+        lead = re.match(r"(.+?)(?:[\s:：(（\[、]|(?<=[0-9])(?=[\u4e00-\u9fff]))", header)
+        led.setdefault(key(lead[1]) if lead else "", []).append(header)
+    for code in wanted.keys() - found.keys():
+        if len(led.get(key(code), [])) == 1:
+            found[code] = led[key(code)][0]
+    return {code: found[code] for code in wanted if code in found}
+
+
+def read_sheet(table: Table, scheme: Scheme, settings: Settings, problems: Problems) -> Sheet:
+    who = _who(table, settings, problems)
+    years, labels = read_years(table, settings.find(table, "year"), problems)
+    who["year"] = years
+    records = who.groupby(["institution", "year"], sort=False).ngroup().to_numpy()
+    wanted = quantities(scheme)
+    code_columns = [table.find(header) for header in settings.headers("code") or ["code"]]
+    value = settings.find(table, "value")
+    headed = match_headers(list(table.headers.values()), wanted, settings)
+    if value and all(code_columns) and not set(headed.values()) - {value}:
+        parts = [table.texts(str(column)) for column in code_columns]
+        codes = parts[0].str.cat(parts[1:], sep=_JOIN) if parts[1:] else parts[0]
+        offered = codes.unique().tolist()
+        found = dict(_long(table, codes, value, wanted, settings))
+        repeats = [rows for rows, _column in found.values()]
+    else:
+        offered, everyone = table.columns, np.arange(len(table))
+        found = {code: (everyone, table.need(header)) for code, header in headed.items()}
+        repeats = [everyone]
+    for rows in repeats:
+        _refuse_repeats(table, who["institution"], records, rows, problems)
+    columns = {}
+    for code, (rows, column) in found.items():
+        part = table if len(rows) == len(table) else table.take(rows)
+        numbers = part.numbers(column, problems)
+        file_rows = part.cells.index.to_numpy()
+        columns[code] = Column(records[rows], file_rows, numbers, table.place(None, column))
+    firsts = np.unique(records, return_index=True)[1]
+    # Blank names and groups give way to any that another of the record's rows has.
+    given = who.mask(who == "").groupby(records).first().fillna("")
+    given["place"] = [table.place(row) for row in firsts.tolist()]
+    return Sheet(given, columns, labels, offered, table.origin)
+
+
+def _who(table: Table, settings: Settings, problems: Problems) -> pd.DataFrame:
+    """Each row's institution, name and group. Without codes, names stand in for them."""
+    for role in ("institution", "name", "group", "year"):
+        if settings.headers(role):
+            settings.need(table, role)
+    name = settings.find(table, "name")
+    institution = settings.find(table, "institution") or name or table.need("institution")
+    name = name or table.find("学校", "院校", "高校", "university")
+    group = settings.find(table, "group")
+    who = {
+        "institution": table.identifiers(institution, problems),
+        "name": table.texts(name).str.replace(r"\s+", " ", regex=True) if name else "",
+        "group": table.identifiers(group, problems, required=False) if group else "",
+    }
+    return pd.DataFrame(who).reset_index(drop=True)
+
+
+def _long(
+    table: Table, codes: pd.Series, value: str, wanted: Mapping[str, Node], settings: Settings
+) -> Iterator[tuple[str, tuple[Integers, str]]]:
+    labels, distinct = pd.factorize(codes)
+    keys = np.array([key(label) for label in distinct], dtype=object)
+    for code, label in match_headers(distinct.tolist(), wanted, settings).items():
+        yield code, (np.flatnonzero((keys == key(label))[labels]), value)
+
+
+def _refuse_repeats(
+    table: Table, institutions: pd.Series, records: Integers, rows: Integers, problems: Problems
+) -> None:
+    _distinct, firsts, owners = np.unique(records[rows], return_index=True, return_inverse=True)
+    for at in np.flatnonzero(firsts[owners] != np.arange(len(rows)))[:1000]:
+        if institution := institutions.iat[rows[at]]:
+            message = _(
+                "{institution} is also on row {row}, for the same year. Keep one of the two.",
+                institution=institution,
+                row=table.place(rows[firsts[owners[at]]]).row,
+            )
+            problems.add(message, table.place(rows[at]))

@@ -1,0 +1,178 @@
+"""Loading a study, with every problem in it reported at once."""
+
+import os
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from entreval.errors import InputError, Problem, Problems
+from entreval.language import _
+from entreval.study.experts import EXPERT_HEADERS, Judgment, read_judgments
+from entreval.study.indicators import INDICATOR_HEADERS, Sheet, divisors, quantities, read_sheet
+from entreval.study.model import Study, Year
+from entreval.study.opinions import REVIEW_HEADERS, Responses, read_reviews, read_survey
+from entreval.study.panel_building import build_panel
+from entreval.study.register import join_sheets
+from entreval.study.returns import read_returns
+from entreval.study.scheme import Origin, Scheme
+from entreval.study.scheme_table import SCHEME_HEADERS, read_scheme, stray_leaves
+from entreval.study.snapshot import is_snapshot, load_snapshot
+from entreval.study.source import Source, open_source
+from entreval.tables.table import Table
+from entreval.tables.text import key, suggestion
+from entreval.weights.panel import Panel
+
+_TABLE_OF = {"measured": "indicators", "judged": "reviews", "surveyed": "survey"}
+
+
+def load_study(path: str | os.PathLike[str], *, complete: bool = True) -> Study:
+    """The study in a folder, a zip, a workbook or a snapshot.
+
+    One that need not be `complete` may still await its figures and its experts' answers.
+    """
+    if is_snapshot(Path(path)):
+        return load_snapshot(Path(path))
+    with open_source(Path(path)) as source:
+        return _Loader(source, complete).load()
+
+
+class _Loader:
+    def __init__(self, source: Source, complete: bool) -> None:
+        self.source, self.complete = source, complete
+        self.settings = source.settings
+        self.problems = Problems()
+
+    def table(self, name: str, expect: Collection[str], *, required: bool = False) -> Table | None:
+        """The table, unless it is absent, has no rows, or cannot be read."""
+        with self.problems.gathering():
+            if (entry := self.source.entry(name)) is None:
+                if required:
+                    raise InputError(Problem(self._lack(name), self.source.place))
+                return None
+            mapped = (h for column in self.settings.columns for h in self.settings.headers(column))
+            table = self.source.read(entry, (*expect, *mapped))
+            self.problems.notices += table.notices
+            if required and not len(table):
+                raise InputError(Problem(_("It has a header, but no rows."), table.origin))
+            return table if len(table) else None
+        return None
+
+    def _lack(self, name: str) -> str:
+        message = _(
+            "The study has no table {table}: no file such as {table}.csv, and no such sheet.",
+            table=name,
+        )
+        return message + suggestion(name, (entry.title for entry in self.source.entries))
+
+    def load(self) -> Study:
+        problems, scheme = self.problems, None
+        with problems.gathering():
+            self.source.check_strays(problems)
+        with problems.gathering():
+            if (table := self.table("scheme", SCHEME_HEADERS, required=True)) is not None:
+                scheme = read_scheme(table, problems)
+        codes = [leaf.code for leaf in scheme.leaves] if scheme else []
+        indicators = self.table("indicators", (*INDICATOR_HEADERS, *codes), required=True)
+        experts = self.table("experts", EXPERT_HEADERS)
+        reviews = self.table("reviews", REVIEW_HEADERS)
+        survey = self.table("survey", ("institution", *codes))
+        if scheme is None:
+            raise InputError(*problems.errors)
+        problems.notices += stray_leaves(scheme)
+        sheets, judgments = read_returns(self.source, scheme, problems)
+        panel = self._panel(experts, judgments, scheme)
+        years: dict[int, Year] = {}
+        responses: list[Responses] = []
+        with problems.gathering():
+            if indicators is not None:
+                sheets = [read_sheet(indicators, scheme, self.settings, problems), *sheets]
+                given = {name for sheet in sheets for name in sheet.columns}
+                years = join_sheets(sheets, [q for q in quantities(scheme) if q in given], problems)
+        if not years:
+            raise InputError(*problems.errors)
+        for table, read in ((reviews, read_reviews), (survey, read_survey)):
+            with problems.gathering():
+                found = (
+                    None if table is None else read(table, scheme, self.settings, years, problems)
+                )
+                responses += [found] if found else []
+        origins = self._origins(scheme, sheets, responses)
+        problems.raise_any()
+        return Study(
+            self.settings,
+            scheme,
+            panel,
+            origins,
+            [_with_answers(number, year, responses, origins) for number, year in years.items()],
+            problems.notices,
+            dict(sorted(self.source.hashes.items())),
+        )
+
+    def _panel(self, table: Table | None, returned: list[Judgment], scheme: Scheme) -> Panel:
+        """An expert's filled form replaces that expert's rows in the table."""
+        settings, problems = self.settings, self.problems
+        with problems.gathering():
+            listed = read_judgments(table, scheme, settings, problems) if table else []
+            replaced = {key(judgment.expert) for judgment in returned}
+            judgments = [j for j in listed if key(j.expert) not in replaced] + returned
+            names = table.identifiers(settings.need(table, "expert"), Problems()) if table else []
+            doubts = problems if self.complete else Problems()
+            return build_panel(judgments, set(names), scheme, settings, doubts)
+        return Panel()
+
+    def _origins(
+        self,
+        scheme: Scheme,
+        sheets: Sequence[Sheet],
+        responses: Sequence[Responses],
+    ) -> list[Origin]:
+        """Which table scores each leaf."""
+        names = {name for sheet in sheets for name in sheet.columns}
+        filled = {name for sheet in sheets for name, c in sheet.columns.items() if c.filled}
+        # A leaf that seems to be missing may well be in a table that could not be read.
+        readable = all(problem.place.row for problem in self.problems.errors)
+        origins: list[Origin] = []
+        for at, leaf in enumerate(scheme.leaves):
+            found: list[Origin] = [r.origin for r in responses if at in r.leaves]
+            if leaf.code in (filled if found else names):
+                found.append("measured")
+            if len(found) > 1 and leaf.source not in found:
+                message = _(
+                    "{code} has figures in both {one} and {other}. Remove one, or say in the "
+                    "scheme's source column which counts: measured, judged or surveyed.",
+                    code=leaf.code,
+                    one=_TABLE_OF[found[0]],
+                    other=_TABLE_OF[found[1]],
+                )
+                self.problems.add(message, leaf.place)
+            awaited = not self.complete and (not found or leaf.source)
+            origin = leaf.source if leaf.source in found or awaited else next(iter(found), None)
+            origins.append(origin or "measured")
+            needed = [] if found else [leaf.code]
+            if leaf.per and origin == "measured" and divisors(scheme)[leaf.code] not in names:
+                needed.append(leaf.per)
+            for name in needed if self.complete and readable else []:
+                self.problems.add(self._no_column(name, leaf.code, sheets[0]), leaf.place)
+        return origins
+
+    def _no_column(self, name: str, code: str, sheet: Sheet) -> str:
+        if name == code:
+            message = _("{code} has no column in any table, and no reviews.", code=code)
+        else:
+            message = _(
+                "{code} is per {name}, but indicators has no such column.", code=code, name=name
+            )
+        used = {column.place.column for column in sheet.columns.values()}
+        wanted = " / ".join(self.settings.headers(name)) or name
+        return message + suggestion(wanted, (h for h in sheet.offered if h not in used))
+
+
+def _with_answers(
+    number: int, year: Year, responses: Sequence[Responses], origins: Sequence[Origin]
+) -> Year:
+    answers = [
+        given.answers(number, len(year.roster), leaves)
+        for given in responses
+        if (leaves := [leaf for leaf in given.leaves if origins[leaf] == given.origin])
+    ]
+    return replace(year, answers=answers)

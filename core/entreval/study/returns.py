@@ -1,0 +1,67 @@
+"""Filled forms in a study's `returns/` folder. The newest from each sender counts."""
+
+from entreval.errors import InputError, Problem, Problems
+from entreval.language import _
+from entreval.study.experts import EXPERT_HEADERS, Judgment, read_judgments
+from entreval.study.indicators import INDICATOR_HEADERS, Sheet, read_sheet
+from entreval.study.scheme import Scheme
+from entreval.study.settings import Settings
+from entreval.study.source import Entry, Source
+from entreval.study.years import year_of
+from entreval.tables.table import Table
+from entreval.tables.text import key
+
+FORM_HEADERS = (*INDICATOR_HEADERS, *EXPERT_HEADERS)
+
+
+def read_return(table: Table, scheme: Scheme, settings: Settings) -> Sheet | list[Judgment]:
+    """A university's figures, or an expert's judgments. Forms always have the usual headers."""
+    problems = Problems()
+    plain = settings.model_copy(update={"columns": {}})
+    content: Sheet | list[Judgment]
+    if table.find("expert"):
+        content = read_judgments(table, scheme, plain, problems)
+        empty = not content
+    else:
+        content = read_sheet(table, scheme, plain, problems)
+        empty = not any(column.filled for column in content.columns.values())
+        if len(content.records) > 1:
+            message = _("A return is for one institution and one year, but this row names another.")
+            problems.add(message, content.records["place"].iat[1])
+    problems.raise_any()
+    if empty:
+        raise InputError(Problem(_("Nothing is filled in on this form."), table.origin))
+    return content
+
+
+def read_returns(
+    source: Source, scheme: Scheme, problems: Problems
+) -> tuple[list[Sheet], list[Judgment]]:
+    """The figures and the judgments that count. A replaced return's faults no longer matter."""
+    newest: dict[tuple[str, ...], tuple[Entry, Table]] = {}
+    for entry in source.returns():
+        with problems.gathering():
+            table = source.read(entry, FORM_HEADERS)
+            sender = _sender(table)
+            if sender in newest:
+                message = _("A newer return, {name}, replaces this one.", name=entry.name)
+                problems.notice(message, newest[sender][0].place)
+            newest[sender] = entry, table
+    sheets: list[Sheet] = []
+    judgments: list[Judgment] = []
+    for _entry, table in newest.values():
+        with problems.gathering():
+            content = read_return(table, scheme, source.settings)
+            sheets += [content] if isinstance(content, Sheet) else []
+            judgments += [] if isinstance(content, Sheet) else content
+    return sheets, judgments
+
+
+def _sender(table: Table) -> tuple[str, ...]:
+    if not len(table):
+        raise InputError(Problem(_("Nothing is filled in on this form."), table.origin))
+    if expert := table.find("expert"):
+        return "expert", key(table.identifiers(expert, Problems()).iat[0])
+    institution = table.identifiers(table.need("institution"), Problems()).iat[0]
+    year = table.find("year")
+    return "institution", institution, str(year_of(table.texts(year).iat[0]) if year else None)

@@ -1,0 +1,1 @@
+"""A synthetic province, generated from a seed. It describes nobody."""

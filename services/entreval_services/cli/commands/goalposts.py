@@ -1,0 +1,29 @@
+"""Write the scheme with proposed worst and best values."""
+
+from pathlib import Path
+
+import click
+
+from entreval.language import _
+from entreval.scoring.goalposts import propose_goalposts
+from entreval.study.loading import load_study
+from entreval.study.scheme_table import scheme_frame
+from entreval.tables.writing import write_table
+from entreval_services.cli.options import PATH, language_option, refuse_overwriting, year_option
+
+
+@click.command("goalposts", help=__doc__)
+@click.argument("path", metavar="STUDY", type=PATH)
+@click.option("--out", type=PATH, required=True, help="The CSV or XLSX file to write.")
+@year_option
+@language_option
+def command(path: Path, out: Path, year: str | None) -> None:
+    study = load_study(path, complete=False)
+    refuse_overwriting(out, [path, *(path / name for name in study.hashes)])
+    scheme = propose_goalposts(study, study.year(year))
+    write_table(scheme_frame(scheme), out)
+    for before, after in zip(study.scheme.leaves, scheme.leaves, strict=True):
+        if after.has_goalposts and not before.has_goalposts:
+            posts = {"code": after.code, "worst": after.worst, "best": after.best}
+            click.echo(_("{code}: worst {worst:g}, best {best:g}", **posts))
+    click.echo(_("Review {path}, then use it as the study's scheme.", path=out))
