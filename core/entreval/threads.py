@@ -1,6 +1,14 @@
 """The one place that decides how many threads a process may use."""
 
 import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 _THREAD_SETTINGS = (
     "ENTREVAL_THREADS",
@@ -29,3 +37,22 @@ def share_cores(processes: int) -> None:
     share = max(1, thread_count() // processes)
     os.environ.update(dict.fromkeys(_THREAD_SETTINGS, str(share)))
     threadpool_limits(share)  # libraries that are already loaded no longer read the environment
+
+
+def side_by_side(
+    work: Callable[[Item], Result], items: Iterable[Item], threads: int | None = None
+) -> Iterator[Result]:
+    """`work` on each item, in order, on threads. Few results are held at a time."""
+    threads = thread_count() if threads is None else threads
+    if threads <= 1:
+        yield from map(work, items)
+        return
+    pending: deque[Future[Result]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for item in items:
+            # The context carries the language of messages.
+            pending.append(pool.submit(copy_context().run, work, item))
+            if len(pending) > threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()

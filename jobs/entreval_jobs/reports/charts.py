@@ -11,7 +11,7 @@ from entreval_jobs.results import plain
 SERIES = ["#1f5c99", "#c2571a", "#2a7f62", "#7a4fa3", "#8a6d00", "#566372", "#b03060", "#0f7f96"]
 # Series differ by dash as well as by colour, so that they survive a monochrome printer.
 DASHES = [[1, 0], [6, 3], [2, 2], [8, 3, 2, 3], [12, 4], [4, 4], [1, 4], [10, 2]]
-FONT = "Segoe UI, Noto Sans CJK SC, Microsoft YaHei, PingFang SC, Noto Sans, Arial, sans-serif"
+FONT = "Arial, Liberation Sans, Microsoft YaHei, PingFang SC, Noto Sans CJK SC, sans-serif"
 WIDTH = 560
 
 _LABELS = {"labelColor": INK, "labelFontSize": 12, "titleColor": MUTED, "titleFontSize": 12}
@@ -59,12 +59,13 @@ def bars(
     labels: Sequence[str], values: Sequence[float], *, axis: str, caption: str, decimals: int = 2
 ) -> Chart:
     """Horizontal bars, in the order given, each with its value. Labels must differ."""
+    from_zero = {"scale": {}, "axis": {"tickMinStep": 10**-decimals, "tickCount": 6}}
     figures = {"text": {"field": "value", "format": f",.{decimals}f"}}
     spec = {
         "data": _rows(label=labels, value=values),
         "width": WIDTH - 140,
         "height": {"step": 24},
-        "encoding": {"y": _LABEL_AXIS, "x": _quantity("value", axis, None) | {"scale": {}}},
+        "encoding": {"y": _LABEL_AXIS, "x": _quantity("value", axis, None) | from_zero},
         "layer": [
             {"mark": {"type": "bar", "height": 15}},
             {"mark": {"type": "text", "align": "left", "dx": 4, "color": INK}, "encoding": figures},

@@ -45,7 +45,7 @@ def radar(labels: Sequence[str], series: Mapping[str, Sequence[float]], *, capti
     words = {"align": {"expr": "datum.side"}, "dy": {"expr": "datum.shift"}, "lineHeight": 13}
     styles = series_encoding(list(series))
     for style in styles.values():
-        style["legend"] = style["legend"] and style["legend"] | {"orient": "bottom"}
+        style["legend"] = style["legend"] and style["legend"] | {"orient": "bottom", "offset": 40}
     scale = {"type": "quantitative", "scale": {"domain": [-100, 100]}, "axis": None}
     spec = {
         "width": _SIZE,

@@ -6,14 +6,15 @@ from types import NoneType, UnionType
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin
 
 import click
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 
 from entreval.errors import InputError, Place, Problem
 from entreval.language import Language, _, speaking
-from entreval_jobs.kind import P, Params, Source
+from entreval_jobs.kind import Params, Source
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Model = TypeVar("Model", bound=BaseModel)
 LANGUAGE_SETTING = "ENTREVAL_LANGUAGE"
 PATH = click.Path(path_type=Path)
 
@@ -62,7 +63,7 @@ def parameters_of(model: type[Params]) -> list[click.Parameter]:
     ]
 
 
-def validated(model: type[P], values: dict[str, Any]) -> P:
+def validated(model: type[Model], values: dict[str, Any]) -> Model:
     """The parameters that the options gave; a usage error names each option at fault."""
     try:
         return model(**{name: value for name, value in values.items() if value not in (None, ())})

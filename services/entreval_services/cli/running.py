@@ -41,13 +41,17 @@ def job_command(name: str) -> click.Command:
 
 
 def show_result(result: Mapping[str, Any], out: Path) -> None:
+    show_findings(result)
+    click.echo(_("Report: {path}", path=(out / "report.html").resolve()))
+
+
+def show_findings(result: Mapping[str, Any]) -> None:
     for note in result["notes"]:
         click.echo(_("Note: {note}", note=note), err=True)
     for institution, reason in result["set_aside"].items():
         click.echo(_("Set aside {name}: {reason}", name=institution, reason=reason), err=True)
     for line in result["headline"]:
         click.echo(line)
-    click.echo(_("Report: {path}", path=(out / "report.html").resolve()))
 
 
 @contextmanager

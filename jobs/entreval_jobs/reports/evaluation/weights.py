@@ -50,7 +50,7 @@ def goalposts_text(leaf: Node, origin: Origin) -> str:
         text = _("Best at {band}; 0 at {distance} from it", band=band, distance=worst)
     else:
         text = f"{worst} → {best}"
-    return _("{range}, per {name}", range=text, name=leaf.per) if leaf.per else text
+    return f"{text} (÷ {leaf.per})" if leaf.per else text
 
 
 def weights(card: Scorecard) -> list[Block]:

@@ -6,6 +6,7 @@ import click
 
 from entreval.language import _
 from entreval.study.template import write_template
+from entreval.surveys.questionnaires import write_questionnaires
 from entreval_services.cli.options import PATH, language_option
 
 
@@ -14,6 +15,7 @@ from entreval_services.cli.options import PATH, language_option
 @language_option
 def command(folder: Path) -> None:
     write_template(folder)
+    write_questionnaires(folder)
     click.echo(
         _(
             "Fill in {table}, then run: entreval check {path}",
