@@ -121,10 +121,10 @@ def _through_outages(ask: Callable[[], Json]) -> Json:
 
 
 def _zipped(study: Path, folder: Path) -> Path:
-    """The same files give the same bytes, so that the cache knows the study again."""
+    """An untouched folder gives the same bytes, so that the cache knows the study again."""
     archive = folder / f"{study.resolve().name}.zip"
-    with zipfile.ZipFile(archive, "w") as zipped:
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as zipped:
         for name, path in FolderFiles(study).items():
             if not any(part.startswith((".", "~$")) for part in name.split("/")):
-                zipped.writestr(zipfile.ZipInfo(name), path.read_bytes(), zipfile.ZIP_DEFLATED)
+                zipped.write(path, name)
     return archive

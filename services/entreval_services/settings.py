@@ -26,6 +26,7 @@ class Settings(BaseSettings, Limits):
     port: int = Field(default=8000, ge=0, le=65535)
     workers: int = Field(default_factory=cores, ge=1)
     http_threads: int = Field(default=8, ge=1)
+    trusted_proxy: str | None = None
     language: Language = "en"
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
 

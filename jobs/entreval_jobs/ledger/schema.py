@@ -229,6 +229,23 @@ student_choices = Table(
     Column("chosen_at", Double, nullable=False),
 )
 
+# The console's sessions. One lasts no longer than the token that opened it.
+sessions = Table(
+    "sessions",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("token_id", Text, nullable=False),
+    Column("expires_at", Double, nullable=False, index=True),
+)
+
+failed_sign_ins = Table(
+    "failed_sign_ins",
+    metadata,
+    Column("number", Serial, primary_key=True),
+    Column("address", Text, nullable=False, index=True),
+    Column("at", Double, nullable=False, index=True),
+)
+
 workers = Table(
     "workers",
     metadata,

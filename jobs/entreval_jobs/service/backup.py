@@ -15,7 +15,8 @@ from entreval_jobs.service.context import Service
 from entreval_jobs.service.store import Store
 
 LEDGER_FILE = "ledger.sqlite"
-_COPIED = [table for table in schema.metadata.sorted_tables if table is not schema.workers]
+_PASSING = (schema.workers, schema.sessions, schema.failed_sign_ins)
+_COPIED = [table for table in schema.metadata.sorted_tables if table not in _PASSING]
 
 
 def back_up(service: Service, out: Path) -> None:

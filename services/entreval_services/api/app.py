@@ -4,11 +4,12 @@ import logging
 import time
 from collections.abc import Iterable
 from importlib import import_module
-from typing import get_args
+from typing import Any, get_args
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from apiflask import APIFlask
 from flask import Response, request
+from flask.json.provider import DefaultJSONProvider
 from werkzeug.datastructures import LanguageAccept
 from werkzeug.http import parse_accept_header
 
@@ -32,6 +33,16 @@ _SAFE_HEADERS = {
 }
 
 
+class _Json(DefaultJSONProvider):
+    sort_keys = False
+
+    def loads(self, s: str | bytes, **kwargs: Any) -> Any:
+        try:
+            return super().loads(s, **kwargs)
+        except RecursionError as error:
+            raise ValueError("nested too deeply") from error
+
+
 def create_app(service: Service, settings: Settings) -> APIFlask:
     app = APIFlask(__name__, title="entreval", version=entreval.__version__, docs_path=None)
     app.config.update(
@@ -41,7 +52,7 @@ def create_app(service: Service, settings: Settings) -> APIFlask:
         AUTO_404_RESPONSE=False,
         AUTO_VALIDATION_ERROR_RESPONSE=False,
     )
-    app.json.sort_keys = False  # type: ignore[attr-defined]
+    app.json = _Json(app)
     app.url_map.merge_slashes = False
     metrics = Metrics(service)
     parts = {"service": service, "settings": settings, "metrics": metrics}

@@ -41,6 +41,10 @@ def listen(app: Flask, settings: Settings) -> tuple[Any, str]:
     class Channel(HTTPChannel):
         error_task_class = ProblemTask
 
+    proxy: dict[str, Any] = {
+        "trusted_proxy": settings.trusted_proxy,
+        "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto",
+    }
     sockets: dict[int, Any] = {}
     try:
         server = create_server(
@@ -53,6 +57,7 @@ def listen(app: Flask, settings: Settings) -> tuple[Any, str]:
             connection_limit=500,
             asyncore_use_poll=True,
             ident="entreval",
+            **(proxy if settings.trusted_proxy else {}),
         )
     except (OSError, ValueError) as error:
         message = _(

@@ -11,7 +11,7 @@ from entreval.errors import EntrevalError, InputError
 from entreval.language import _
 from entreval_services.cli import PARTIAL
 from entreval_services.cli.options import PATH
-from entreval_services.cli.running import progress_bars, show_result
+from entreval_services.cli.running import progress_bars, show_findings, show_result
 
 if TYPE_CHECKING:
     from entreval_jobs.service.context import Service
@@ -78,7 +78,7 @@ def follow(client: "Client", job_id: str, out: Path | None) -> None:
         raise _failure(job)
     result = client.ask("GET", f"/jobs/{job_id}/result")
     if out is None:
-        click.echo("\n".join(result["headline"]))
+        show_findings(result)
     else:
         client.download(job_id, out)
         show_result(result, out)

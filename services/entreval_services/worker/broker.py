@@ -38,6 +38,7 @@ def celery_app(settings: Settings) -> Celery:
         worker_cancel_long_running_tasks_on_connection_loss=False,
         worker_enable_prefetch_count_reduction=False,
         worker_send_task_events=True,
+        worker_lost_wait=1,
         worker_proc_alive_timeout=60,
         worker_redirect_stdouts=False,
         broker_connection_retry_on_startup=True,

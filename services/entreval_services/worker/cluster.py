@@ -14,7 +14,8 @@ from celery.worker import state
 from entreval.errors import InputError
 from entreval.language import _
 from entreval.threads import share_cores
-from entreval_jobs.runner.leases import Heartbeat, Held, attempt, repeat
+from entreval_jobs.ledger.schema import units
+from entreval_jobs.runner.leases import Heartbeat, Held, attempt, repeat, take_back
 from entreval_jobs.runner.sweeping import sweep
 from entreval_jobs.runner.working import take_turn
 from entreval_jobs.service.context import Service
@@ -50,8 +51,17 @@ def run_worker(settings: Settings, queues: Sequence[str], slots: int) -> int:
     def take(turn_id: str) -> int:
         return take_turn(own_service(), turn_id)
 
+    # A dead child's units are taken back at the next beat, without waiting for their lease.
+    fallen: list[str] = []
+    signals.task_failure.connect(lambda args, **_details: fallen.append(args[0]), weak=False)
+
+    def beat_once() -> None:
+        heart.beat(_held())
+        while fallen:
+            take_back(heart.service, units.c.lease == fallen.pop())
+
     # A thread, because Celery's own timer stands still while the broker is away.
-    pulse = (lambda: heart.beat(_held()), settings.heartbeat_seconds, threading.Event())
+    pulse = (beat_once, settings.heartbeat_seconds, threading.Event())
     thread = threading.Thread(target=repeat, args=pulse, daemon=True)
     signals.celeryd_after_setup.connect(lambda **_details: thread.start(), weak=False)
     worker = app.Worker(

@@ -33,6 +33,17 @@ def file_response(path: Path) -> Response:
     return response
 
 
+def archive_response(paths: dict[str, Path], name: str) -> Response:
+    with ExitStack() as unless_sent:
+        packed = unless_sent.enter_context(tempfile.TemporaryFile(dir=service().store.incoming))
+        with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as zipped:
+            for member, path in paths.items():
+                zipped.write(path, member)
+        packed.seek(0)
+        unless_sent.pop_all()
+    return send_file(packed, as_attachment=True, download_name=name)
+
+
 @blueprint.get("/jobs/<job_id>/result")
 @blueprint.doc(responses=gives("application/json", "The job's result.json"))
 def result(job_id: str) -> Response:
@@ -59,12 +70,4 @@ def file(job_id: str, name: str) -> Response:
 @blueprint.doc(responses=gives("application/zip", "Every file"))
 def archive(job_id: str) -> Response:
     """Download all of a job's files as a zip"""
-    paths = outputs.download_all(service(), caller(), job_id)
-    with ExitStack() as unless_sent:
-        packed = unless_sent.enter_context(tempfile.TemporaryFile(dir=service().store.incoming))
-        with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as zipped:
-            for name, path in paths.items():
-                zipped.write(path, name)
-        packed.seek(0)
-        unless_sent.pop_all()
-    return send_file(packed, as_attachment=True, download_name=f"{job_id}.zip")
+    return archive_response(outputs.download_all(service(), caller(), job_id), f"{job_id}.zip")

@@ -27,7 +27,7 @@ def create(data: Path | None, **values: Any) -> None:
     from entreval_jobs.service.access import OPERATOR
     from entreval_jobs.service.tokens import NewToken, create_token
 
-    wanted = validated(NewToken, values)  # type: ignore[type-var]
+    wanted = validated(NewToken, values)
     with opened(data, create=True) as service:
         click.echo(create_token(service, OPERATOR, wanted).token)
 

@@ -47,6 +47,15 @@ def upgrade() -> None:
     op.create_index("datasets_by_label", "datasets", ["institution", "label", "number"])
     op.create_index(op.f("ix_datasets_location"), "datasets", ["location"])
     op.create_table(
+        "failed_sign_ins",
+        sa.Column("number", SERIAL, nullable=False),
+        sa.Column("address", sa.Text(), nullable=False),
+        sa.Column("at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("number"),
+    )
+    op.create_index(op.f("ix_failed_sign_ins_address"), "failed_sign_ins", ["address"])
+    op.create_index(op.f("ix_failed_sign_ins_at"), "failed_sign_ins", ["at"])
+    op.create_table(
         "installation", sa.Column("id", sa.Text(), nullable=False), sa.PrimaryKeyConstraint("id")
     )
     op.create_table(
@@ -96,6 +105,14 @@ def upgrade() -> None:
         sa.UniqueConstraint("id"),
     )
     op.create_index(op.f("ix_schedules_next_at"), "schedules", ["next_at"])
+    op.create_table(
+        "sessions",
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("token_id", sa.Text(), nullable=False),
+        sa.Column("expires_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("digest"),
+    )
+    op.create_index(op.f("ix_sessions_expires_at"), "sessions", ["expires_at"])
     op.create_table(
         "student_choices",
         sa.Column("institution", sa.Text(), nullable=False),

@@ -1,0 +1,1 @@
+"""What the service benchmarks run: their kinds of job, and their peers."""

@@ -1,0 +1,53 @@
+"""Studies that the service zips itself: one sent as loose files, and the synthetic example."""
+
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Iterable
+from contextlib import ExitStack
+from pathlib import Path, PureWindowsPath
+from typing import IO
+
+from entreval.language import _, current_language
+from entreval_jobs.service.access import Caller
+from entreval_jobs.service.context import Service
+from entreval_jobs.service.datasets import Dataset, upload_dataset
+from entreval_jobs.service.refusals import invalid
+from entreval_jobs.service.submission import NewJob, submit_job
+
+_EXAMPLE_TABLES = ("courses", "students", "ratings", "survey")
+
+
+def upload_bundle(
+    service: Service,
+    caller: Caller,
+    files: Iterable[tuple[str, IO[bytes]]],
+    label: str | None = None,
+) -> Dataset:
+    """Store a study's tables, each a name and its content, as one zip."""
+    with tempfile.TemporaryFile(dir=service.store.incoming) as packed:
+        with zipfile.ZipFile(packed, "w") as zipped:
+            for sent, stream in sorted(files, key=lambda file: file[0]):
+                if (name := PureWindowsPath(sent).name) in zipped.namelist():
+                    raise invalid("file", _("Two of these files are named {name}.", name=name))
+                # An entry with no date makes the same files give the same zip, and a cached job.
+                with zipped.open(zipfile.ZipInfo(name), "w") as entry:
+                    shutil.copyfileobj(stream, entry)
+        packed.seek(0)
+        return upload_dataset(service, caller, "study.zip", packed, label)
+
+
+def load_example(service: Service, caller: Caller) -> str:
+    """Upload the synthetic province and its student tables, and evaluate it. Gives the job's id."""
+    from entreval.synthetic.province import write_example
+
+    caller.require("admin", "analyst")
+    with tempfile.TemporaryDirectory(dir=service.store.incoming) as folder, ExitStack() as opened:
+        write_example(Path(folder), institutions=45, students_each=80)
+        for table in _EXAMPLE_TABLES:
+            with Path(folder, f"{table}.csv").open("rb") as stream:
+                upload_dataset(service, caller, f"synthetic-{table}.csv", stream)
+        files = [(p.name, opened.enter_context(p.open("rb"))) for p in Path(folder).iterdir()]
+        study = upload_bundle(service, caller, files, _("Example province (synthetic)"))
+    params = {"study": study.id, "reports": True, "language": current_language()}
+    return submit_job(service, caller, NewJob(kind="evaluate", params=params))

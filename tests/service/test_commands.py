@@ -1,0 +1,105 @@
+"""`entreval submit`, `jobs` and `token`, against a running server."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+from click.testing import CliRunner
+
+from entreval_services.cli import cli
+from tests.service.servers import expect
+
+
+@pytest.fixture
+def environment(single):
+    return single.settings | {"ENTREVAL_URL": single.url, "ENTREVAL_TOKEN": single.client().token}
+
+
+@pytest.fixture
+def entreval(environment):
+    def run(*arguments, status=0):
+        words = [str(word) for word in arguments]
+        result = CliRunner().invoke(cli, words, env=environment, catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result
+
+    return run
+
+
+def contents(folder):
+    paths = (path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder): path.read_bytes() for path in paths}
+
+
+def test_a_submitted_job_writes_what_a_local_one_writes(entreval, tmp_path):
+    table = tmp_path / "成绩.csv"
+    table.write_text("a,b\n1,2\n")
+    entreval("squares", table, "--count", 5, "--out", tmp_path / "here")
+    sent = entreval("submit", "squares", table, "--count", 5, "--out", tmp_path / "there")
+    assert "Total 30" in sent.stdout
+    assert contents(tmp_path / "there") == contents(tmp_path / "here")
+
+
+def test_a_study_folder_is_evaluated_as_it_is_locally_and_then_cached(entreval, tmp_path):
+    study = tmp_path / "study"
+    entreval("example", study, "--institutions", 8, "--students", 200)
+    entreval("evaluate", study, "--out", tmp_path / "here")
+    entreval("submit", "evaluate", study, "--out", tmp_path / "there")
+    for name in ("scores.csv", "weights.csv"):
+        assert (tmp_path / "there" / name).read_bytes() == (tmp_path / "here" / name).read_bytes()
+    job_id = entreval("submit", "evaluate", study).stdout.strip()
+    assert json.loads(entreval("jobs", "show", job_id).stdout)["cached"]
+
+
+def test_the_exit_status_is_the_local_commands(entreval, single):
+    table = single.client().upload()
+    submit = ("submit", "squares", table, "--wait")
+    assert "(C7): Not a number." in entreval(*submit, "--bad", 1, status=2).stderr
+    assert "Set aside U1" in entreval(*submit, "--bad", 1, "--tolerant", status=3).stderr
+    assert "KeyError" in entreval(*submit, "--buggy", 1, status=1).stderr
+    assert "No such file" in entreval("submit", "squares", "absent.csv", status=2).stderr
+    assert "revoked" in entreval(*submit, "--token", "wrong", status=1).stderr
+
+
+def test_jobs_are_listed_retried_and_cancelled(entreval, single, trace):
+    table = single.client().upload()
+    trace.set("kill-0")
+    job_id = entreval("submit", "squares", table, "--trace", trace, "--count", 1).stdout.strip()
+    assert f"entreval jobs retry {job_id}" in entreval("jobs", "wait", job_id, status=1).stderr
+    assert entreval("jobs", "--status", "failed").stdout.splitlines()[1].startswith(job_id)
+    trace.clear("kill-0")
+    trace.set("hold")
+    entreval("jobs", "retry", job_id)
+    assert entreval("jobs", "cancel", job_id).stdout == "cancelled\n"
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
+def test_waiting_shows_a_progress_bar_on_a_terminal(environment, single):
+    screen, terminal = os.openpty()
+    submit = ["submit", "squares", single.client().upload(), "--count", "12", "--wait"]
+    settings = {**os.environ, **environment, "TERM": "xterm"}
+    command = [sys.executable, "-m", "entreval_services", *submit]
+    shown = b""
+    with subprocess.Popen(command, env=settings, stdout=terminal, stderr=terminal) as process:
+        os.close(terminal)
+        while b"Total" not in shown:
+            shown += os.read(screen, 4096)
+    os.close(screen)
+    assert process.returncode == 0
+    assert b"12/12" in shown
+
+
+def test_a_token_is_printed_alone_listed_and_revoked(entreval, single):
+    made = entreval("token", "create", "--role", "university", "--institution", "007").stdout
+    api = single.client_with(made.removesuffix("\n"))
+    token_id = expect(api.get("/me"))["id"]
+    assert entreval("token", "list").stdout.splitlines()[1].split()[:3] == [
+        token_id,
+        "007",
+        "university",
+    ]
+    entreval("token", "revoke", token_id)
+    expect(api.get("/me"), 401)
+    assert "institution" in entreval("token", "create", "--role", "university", status=2).stderr

@@ -1,0 +1,151 @@
+"""Uploading and deleting data sets, on both kinds of server."""
+
+import hashlib
+import io
+import zipfile
+from http.client import HTTPConnection
+
+import openpyxl
+import pandas as pd
+import pytest
+
+from entreval_jobs.service import inspection
+from tests.service.servers import expect
+from tests.service.trace import until
+
+SCHEME = "code,parent,name,worst,best\nA,,Courses,0,10\nB,,Mentors,0,10\n"
+
+
+def study_zip(indicators):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        archive.writestr("scheme.csv", SCHEME)
+        archive.writestr("indicators.csv", indicators)
+    return content.getvalue()
+
+
+def holders(server, text):
+    folders = [server.data / name for name in ("uploads", "runs", "incoming")]
+    paths = (path for folder in folders for path in folder.rglob("*") if path.is_file())
+    try:
+        return [path for path in paths if text in path.read_bytes()]
+    except FileNotFoundError:
+        return holders(server, text)
+
+
+def test_an_upload_is_hashed_read_and_versioned_by_its_label(server):
+    api, content = server.university(), "学校,得分\n甲大学,80\n乙大学,70\n".encode("gbk")
+    first = expect(api.send_file(content, label="marks"), 201)
+    assert first["sha256"] == hashlib.sha256(content).hexdigest()
+    assert (first["holds"], first["columns"], first["rows"]) == ("table", ["学校", "得分"], 2)
+    second = expect(api.send_file(b"a,b\n1,2\n", "other.csv", label="marks"), 201)
+    assert (first["version"], second["version"]) == (1, 2)
+    assert api.items("/datasets", label="marks") == [second, first]
+
+
+def test_a_study_is_checked_at_once_and_each_problem_has_its_cell(server, api):
+    bad = study_zip("institution,A,B\nU1,about 30,2\nU2,1,lots\n")
+    faults = expect(api.send_file(bad, "study.zip"), 422)["errors"]
+    cells = [(fault["field"], fault["row"], fault["column"], fault["letter"]) for fault in faults]
+    assert cells == [("file", 2, "A", "B"), ("file", 3, "B", "C")]
+    assert all("indicators.csv" in fault["file"] for fault in faults)
+    assert not list((server.data / "incoming").iterdir())
+    good = study_zip("institution,A,B\nU1,3,2\nU2,1,5\n")
+    assert expect(api.send_file(good, "study.zip"), 201)["holds"] == "study"
+
+
+def test_a_workbook_of_several_tables_is_left_for_the_job_to_choose_from(api):
+    book, content = openpyxl.Workbook(), io.BytesIO()
+    for sheet, header in (
+        (book.active, ["student", "q1"]),
+        (book.create_sheet(), ["item", "topic"]),
+    ):
+        sheet.append(header)
+        sheet.append(["x", 1])
+    book.save(content)
+    dataset = expect(api.send_file(content.getvalue(), "survey.xlsx"), 201)
+    assert dataset["columns"] == ["student", "q1", "item", "topic"]
+
+
+def test_a_large_parquet_file_is_checked_by_its_footer(tmp_path, monkeypatch):
+    monkeypatch.setattr(inspection, "_PARQUET_READ_WHOLE", 0)
+    monkeypatch.setattr(inspection, "_table", None)
+    pd.DataFrame({"x": range(5), "y": "a"}).to_parquet(tmp_path / "large.parquet")
+    assert inspection.inspect(tmp_path / "large.parquet") == inspection.Contents(
+        "table", ["x", "y"], 5
+    )
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.zip", "a.xlsx", "a.parquet", "a.sav"])
+@pytest.mark.parametrize("content", [b"", b"PK\x03\x04\x00\x01\x02"])
+def test_a_file_that_no_job_could_read_is_refused(single, name, content):
+    [fault] = expect(single.client().send_file(content, name), 422)["errors"]
+    assert fault["field"] == "file"
+    assert name in fault["file"]
+
+
+@pytest.mark.parametrize("name", ["../../up.csv", "C:\\Users\\li\\up.csv", "长" * 200 + ".csv"])
+def test_a_files_name_stays_inside_the_folder(server, api, name):
+    stored = expect(api.send_file(b"a,b\n1,2\n", name), 201)["name"]
+    assert stored.endswith(".csv")
+    assert list((server.data / "uploads").glob(f"*/{stored}"))
+
+
+def test_a_form_with_no_file_names_the_field(api):
+    [fault] = expect(api.post("/datasets", data={"label": "x"}), 422)["errors"]
+    assert fault["field"] == "file"
+
+
+def test_an_upload_past_the_limit_is_refused(api):
+    refusal = expect(api.send_file(b"1" * (4 * 2**20 + 1)), 413)
+    assert "4 MB" in refusal["detail"]
+
+
+def test_a_body_declared_past_the_limit_is_refused_before_it_is_sent(server):
+    connection = HTTPConnection("127.0.0.1", server.ports["api"], timeout=60)
+    connection.request("POST", "/api/v1/datasets", headers={"Content-Length": str(2**40)})
+    with connection.getresponse() as response:
+        assert (response.status, response.getheader("Content-Type")) == (
+            413,
+            "application/problem+json",
+        )
+    connection.close()
+
+
+def test_deleting_a_data_set_removes_all_that_came_from_it(server, api):
+    table = api.upload(b"student,mark\nforget-me,1\n")
+    job = api.submit(table=table)
+    api.result(job)
+    assert len(holders(server, b"forget-me")) == 2
+    if "cache" in server.processes:
+        with server.redis("cache") as cache:
+            assert b"forget-me" in cache.hget(f"run:{job['id']}", "result.json")
+    expect(api.delete(f"/datasets/{table}"), 204)
+    for path in (f"/datasets/{table}", f"/jobs/{job['id']}", f"/jobs/{job['id']}/result"):
+        expect(api.get(path), 404)
+    until(lambda: not holders(server, b"forget-me"))
+    if "cache" in server.processes:
+        with server.redis("cache") as cache:
+            until(lambda: not cache.exists(f"run:{job['id']}"))
+    assert not api.submit(table=api.upload(b"student,mark\nforget-me,1\n"))["cached"]
+
+
+def test_deleting_a_data_set_stops_its_running_job(server, api, trace):
+    trace.set("hold-1")
+    table = api.upload()
+    job = api.submit(table=table, trace=trace)
+    trace.process_of(1)
+    expect(api.delete(f"/datasets/{table}"), 204)
+    trace.clear("hold-1")
+    assert api.result(api.submit(trace=trace))["total"] == 5
+    until(lambda: not (server.data / "runs" / job["id"]).exists())
+
+
+def test_deleting_one_upload_of_a_file_leaves_another_whole(api, trace):
+    trace.set("hold")
+    one, other = (api.upload(b"a,b\nshared,1\n") for _at in range(2))
+    api.submit(table=one, trace=trace)
+    job = api.submit(table=other, trace=trace)
+    expect(api.delete(f"/datasets/{one}"), 204)
+    trace.clear("hold")
+    assert api.result(job)["table"][1] == "a,b\nshared,1\n"
