@@ -28,3 +28,28 @@ def shared(missing):
     if not (folder / "data").is_dir():
         missing("the public data sets are not in ../shared")
     return folder
+
+
+@pytest.fixture(scope="session")
+def example(tmp_path_factory):
+    """A small synthetic study. Copy it before changing it."""
+    from entreval.synthetic.province import write_example
+
+    folder = tmp_path_factory.mktemp("example") / "study"
+    write_example(folder, institutions=8, students_each=60)
+    return folder
+
+
+@pytest.fixture
+def run():
+    """Run the command line in this process; the result has `exit_code`, `stdout` and `stderr`."""
+    from click.testing import CliRunner
+
+    from entreval_services.cli import cli
+
+    def invoke(*arguments, status=0):
+        result = CliRunner().invoke(cli, list(map(str, arguments)), catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result
+
+    return invoke

@@ -112,9 +112,8 @@ def _side_by_side(before: Scorecard, after: Scorecard, split: pd.DataFrame) -> p
         }
         return pd.DataFrame(columns, roster.ids)
 
-    both = published(before).join(
-        published(after), how="outer", lsuffix="_before", rsuffix="_after"
-    )
+    both = published(before).add_suffix("_before")
+    both = both.join(published(after).add_suffix("_after"), how="outer")
     both = both.join(split).assign(name=both["name_after"].fillna(both["name_before"]))
     columns = ["name", "score_before", "score_after", "change", *CAUSES]
     columns += ["grade_before", "grade_after", "rank_before", "rank_after"]

@@ -22,22 +22,26 @@ def doubts(given: Floats, rates: Floats, earlier: Floats) -> dict[int, tuple[Dou
     """At most one doubt for each row of a column. `rates` are the figures after `per`."""
     found: dict[int, tuple[Doubt, str]] = {}
     for row in _jumps(given, earlier):
-        message = _("It went from {before:g} to {value:g} in a year.")
+        message = _("It went from {before:,.10g} to {value:,.10g} in a year.")
         found[row] = "jump", message.format(before=earlier[row], value=given[row])
     known = rates[~np.isnan(rates)]
     if len(known) < FEWEST_FIGURES:
         return found
     positive = known[known > 0]
     for row in np.flatnonzero(rates < 0).tolist() if (known < 0).mean() <= 0.2 else []:
-        found[row] = "outlier", _("{value:g} is negative, unlike the others.", value=given[row])
+        found[row] = "outlier", _("{value:,.10g} is negative, unlike the others.", value=given[row])
     if len(positive) < FEWEST_FIGURES:
         return found
     # Counts and money are skewed, so figures are compared as orders of magnitude.
     orders = np.log10(rates, out=np.full(len(rates), np.nan), where=rates > 0)
     middle = float(np.median(np.log10(positive)))
     spread = max(1.4826 * float(np.median(np.abs(np.log10(positive) - middle))), 0.1)
-    for row in np.flatnonzero(np.abs(orders - middle) > OUTLIER_SPREADS * spread).tolist():
-        usual = 10**middle * given[row] / rates[row]
+    # A weak result lies near 0, which logs exaggerate: a low figure must also be tenfold off.
+    reach = OUTLIER_SPREADS * spread
+    for row in np.flatnonzero(
+        (orders > middle + reach) | (orders < middle - max(reach, 0.9))
+    ).tolist():
+        usual = float(f"{10**middle * given[row] / rates[row]:.3g}")
         found[row] = _far(given[row], usual, orders[row] - middle, spread)
     return found
 
@@ -54,10 +58,13 @@ def _far(value: float, usual: float, orders: float, spread: float) -> tuple[Doub
             return "share", message.format(value=value, usual=usual, meant=value / 100)
     if fits and abs(power) >= 2:
         message = _(
-            "{value:g} is about {factor:,} times off the usual {usual:,.4g}. Is it in another unit?"
+            "{value:,.10g} is about {factor:,} times off the usual {usual:,.10g}. "
+            "Is it in another unit?"
         )
         return "unit", message.format(value=value, usual=usual, factor=10 ** abs(power))
-    return "outlier", _("{value:g} is far from the usual {usual:,.4g}.", value=value, usual=usual)
+    return "outlier", _(
+        "{value:,.10g} is far from the usual {usual:,.10g}.", value=value, usual=usual
+    )
 
 
 def _jumps(given: Floats, earlier: Floats) -> list[int]:

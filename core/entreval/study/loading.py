@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from entreval.errors import InputError, Problem, Problems
+from entreval.errors import InputError, Place, Problem, Problems
 from entreval.language import _
 from entreval.study.experts import EXPERT_HEADERS, Judgment, read_judgments
 from entreval.study.indicators import INDICATOR_HEADERS, Sheet, divisors, quantities, read_sheet
@@ -17,7 +17,7 @@ from entreval.study.returns import read_returns
 from entreval.study.scheme import Origin, Scheme
 from entreval.study.scheme_table import SCHEME_HEADERS, read_scheme, stray_leaves
 from entreval.study.snapshot import is_snapshot, load_snapshot
-from entreval.study.source import Source, open_source
+from entreval.study.source import SETTINGS_FILE, Source, open_source
 from entreval.tables.table import Table
 from entreval.tables.text import key, suggestion
 from entreval.weights.panel import Panel
@@ -79,6 +79,7 @@ class _Loader:
         if scheme is None:
             raise InputError(*problems.errors)
         problems.notices += stray_leaves(scheme)
+        self._check_mapping(scheme)
         sheets, judgments = read_returns(self.source, scheme, problems)
         panel = self._panel(experts, judgments, scheme)
         years: dict[int, Year] = {}
@@ -107,6 +108,15 @@ class _Loader:
             problems.notices,
             dict(sorted(self.source.hashes.items())),
         )
+
+    def _check_mapping(self, scheme: Scheme) -> None:
+        known = [*INDICATOR_HEADERS, *EXPERT_HEADERS, *REVIEW_HEADERS, *quantities(scheme)]
+        for name in self.settings.columns:
+            if key(name) not in map(key, known):
+                message = _(
+                    "[columns] maps {name}, which is no column and no indicator.", name=name
+                )
+                self.problems.add(message + suggestion(name, known), Place(SETTINGS_FILE))
 
     def _panel(self, table: Table | None, returned: list[Judgment], scheme: Scheme) -> Panel:
         """An expert's filled form replaces that expert's rows in the table."""
@@ -145,7 +155,7 @@ class _Loader:
                     other=_TABLE_OF[found[1]],
                 )
                 self.problems.add(message, leaf.place)
-            awaited = not self.complete and (not found or leaf.source)
+            awaited = not self.complete and leaf.code not in filled and found in ([], ["measured"])
             origin = leaf.source if leaf.source in found or awaited else next(iter(found), None)
             origins.append(origin or "measured")
             needed = [] if found else [leaf.code]

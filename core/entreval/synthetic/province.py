@@ -42,8 +42,9 @@ def write_example(
     }
     for name, table in tables.items():
         write_csv(table, folder / f"{name}.csv")
+    title = _("Synthetic province: entrepreneurship education")
     (folder / SETTINGS_FILE).write_text(
-        f'title = "{_("Synthetic province: entrepreneurship education")}"\n'
+        f'title = "{title}"\n'
         "synthetic = true\n\n"
         '[quality]\ntarget = "satisfied"\n\n'
         '[mentality]\ntarget = "intends"\n',

@@ -50,10 +50,17 @@ def header_row(rows: Sequence[Sequence[str]], expect: Collection[str] = ()) -> i
     for at, width in enumerate(widths[:-1]):
         below = [cell for cell in rows[at + 1] if cell]
         names_below = len(below) > width + 1 and not any(map(_FIGURE.fullmatch, below))
-        set_apart = not below and width < usual
-        if width > usual / 2 and not names_below and not set_apart:
+        if width > usual / 2 and not names_below and not _is_preamble(rows[at], widths[at:]):
             return at
     return widths.index(max(widths))
+
+
+def _is_preamble(row: Sequence[str], widths: list[int]) -> bool:
+    """Whether a row gives details of an export. `widths` run from its own row down."""
+    gap = widths.index(0) if 0 in widths else len(widths)
+    after_gap = next(filter(None, widths[gap:]), 0)
+    labelled = next(filter(None, row)).endswith((":", "："))
+    return max(widths[:gap]) < after_gap or (labelled and widths[0] < max(widths))
 
 
 def find_table(page: Page, expect: Collection[str] = ()) -> Table:

@@ -20,6 +20,7 @@ _STRENGTHS = {
     7: N_("{side} matters very strongly more"),
     9: N_("{side} matters extremely more"),
 }
+_BETWEEN = N_("{side} matters more (in between)")
 
 
 def families_to_weigh(study: Study) -> list[list[Node]]:
@@ -35,7 +36,7 @@ def judgment_choices() -> list[str]:
     """Each begins with its ratio, and goes on in words, so that no spreadsheet sees a date."""
 
     def words(strength: int, side: str) -> str:
-        return _(_STRENGTHS.get(strength, N_("{side} matters more (in between)")), side=side)
+        return _(_STRENGTHS.get(strength, _BETWEEN), side=side)
 
     return [
         *(f"{n}:1 {words(n, 'A')}" for n in range(9, 1, -1)),

@@ -59,7 +59,7 @@ def bars(
     labels: Sequence[str], values: Sequence[float], *, axis: str, caption: str, decimals: int = 2
 ) -> Chart:
     """Horizontal bars, in the order given, each with its value. Labels must differ."""
-    from_zero = {"scale": {}, "axis": {"tickMinStep": 10**-decimals, "tickCount": 6}}
+    from_zero = {"scale": {}, "axis": {"labels": False, "ticks": False, "grid": False}}
     figures = {"text": {"field": "value", "format": f",.{decimals}f"}}
     spec = {
         "data": _rows(label=labels, value=values),

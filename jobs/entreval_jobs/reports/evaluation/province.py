@@ -87,7 +87,7 @@ def _flags(evaluation: Evaluation) -> list[Block]:
         cut = _("The first {count}; flags.csv lists them all.", count=_FLAGS_SHOWN)
         blocks = [
             Text(_("These figures are missing or look suspect. No flag has changed a figure.")),
-            Facts([(kind, figure(count, 0)) for kind, count in counts]),
+            Text(" · ".join(f"{kind} {count:,}" for kind, count in counts)),
             Table(columns, rows, "l", cut if len(flags) > len(rows) else "", dense=True),
         ]
     if notices:

@@ -1,5 +1,7 @@
 """Write the scheme with proposed worst and best values."""
 
+import shutil
+from itertools import count
 from pathlib import Path
 
 import click
@@ -19,8 +21,15 @@ from entreval_services.cli.options import PATH, language_option, refuse_overwrit
 @language_option
 def command(path: Path, out: Path, year: str | None) -> None:
     study = load_study(path, complete=False)
-    refuse_overwriting(out, [path, *(path / name for name in study.hashes)])
     scheme = propose_goalposts(study, study.year(year))
+    own = study.scheme.nodes[1].place.file
+    others = (path / name for name in study.hashes if name != own or out.stem.lower() != "scheme")
+    refuse_overwriting(out, [path, *others])
+    if out.is_file():
+        # The file may hold columns of the user's own, which the new one will not.
+        names = (out.with_name(f"{out.name}.{number}.bak") for number in count(1))
+        kept = shutil.copy2(out, next(name for name in names if not name.exists()))
+        click.echo(_("The earlier file is kept as {path}", path=kept), err=True)
     write_table(scheme_frame(scheme), out)
     for before, after in zip(study.scheme.leaves, scheme.leaves, strict=True):
         if after.has_goalposts and not before.has_goalposts:

@@ -1,0 +1,18 @@
+from string import Formatter
+
+from entreval.language import catalogue
+from scripts.untranslated import SOURCE, untranslated
+
+
+def fields(text):
+    return {(name, style) for _text, name, style, _conversion in Formatter().parse(text) if name}
+
+
+def test_every_message_has_its_chinese():
+    assert untranslated(SOURCE) == []
+
+
+def test_every_translation_has_its_messages_fields():
+    assert [
+        text for text, chinese in catalogue("zh").items() if fields(text) != fields(chinese)
+    ] == []

@@ -1,0 +1,120 @@
+import os
+import shutil
+
+import openpyxl
+import pytest
+
+import entreval
+from tests.studies import column, refusal, scores, write_study
+
+FIRST_ROW = 5
+
+
+def fill(form, to, cells, column_letter="E", saved=None):
+    """Fill a form in as a spreadsheet would, and drop it into the study."""
+    book = openpyxl.load_workbook(form)
+    for row, value in enumerate(cells, FIRST_ROW):
+        book.active[f"{column_letter}{row}"] = value
+    to.parent.mkdir(exist_ok=True)
+    book.save(to)
+    if saved:
+        os.utime(to, (saved, saved))
+
+
+@pytest.fixture
+def study(tmp_path):
+    return write_study(
+        tmp_path / "study",
+        scheme="code,name,unit,definition,worst,best,per\n"
+        "a,Mentors,people,Those in post,0,0.1,students\n"
+        "b,Attendance,%,,0,100",
+        indicators="institution,name,group,year,students,a,b\n"
+        "007,First,x,2024,100,1,10\n8,Second,x,2024,100,2,20\n007,First,x,2025\n8,Second,x,2025",
+        experts="expert,a,b,value\nE1\nE2",
+    )
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_filled_forms_become_part_of_the_study(study, tmp_path, run, language):
+    forms = tmp_path / "forms"
+    run("forms", study, "--out", forms, "--language", language)
+    shown = run("check", study).stdout
+    assert "Not answered (2): 007, 8" in shown
+    assert "Not answered (2): E1, E2" in shown
+
+    fill(forms / "universities" / "007.xlsx", study / "returns" / "any name.xlsx", [200, 10, "90%"])
+    choices = [
+        cell.value for cell in openpyxl.load_workbook(forms / "experts" / "E1.xlsx")["choices"]["A"]
+    ]
+    (third,) = (choice for choice in choices if choice.startswith("1:3 "))
+    fill(forms / "experts" / "E1.xlsx", study / "returns" / "e.xlsx", [third])
+    shown = run("check", study).stdout
+    assert "Not answered (1): 8" in shown
+    assert "Not answered (1): E2" in shown
+    result = entreval.evaluate(study, draws=0)
+    assert column(result) == {"007": 0.25 * 50 + 0.75 * 90, "8": 0}
+    assert column(result, "name")["007"] == "First"
+    assert result.points["source"][0].startswith("returns/any name.xlsx [")
+    assert result.points["source"][0].endswith(" E6")
+
+
+def test_a_form_explains_and_validates_each_figure(study, tmp_path, run):
+    run("forms", study, "--out", tmp_path / "forms")
+    sheet = openpyxl.load_workbook(tmp_path / "forms" / "universities" / "8.xlsx").active
+    assert [cell.value for cell in sheet[6]] == [
+        "a",
+        "Mentors",
+        "people",
+        2,
+        None,
+        "Those in post",
+        "8",
+        "2025",
+    ]
+    rules = {str(rule.sqref): rule.formula1 for rule in sheet.data_validations.dataValidation}
+    assert rules["E7"] == "AND(ISNUMBER(E7),E7>=0,E7<=100)"
+    assert not sheet["E6"].protection.locked
+    expert = openpyxl.load_workbook(tmp_path / "forms" / "experts" / "E1.xlsx").active
+    assert expert.data_validations.dataValidation[0].type == "list"
+    assert "already there" in run("forms", study, "--out", tmp_path / "forms", status=2).stderr
+
+
+def test_experts_may_rate_instead(study, tmp_path, run):
+    run("forms", study, "--out", tmp_path / "forms", "--ratings", "--expert", "E3")
+    fill(tmp_path / "forms" / "experts" / "E3.xlsx", study / "returns" / "e.xlsx", [4, 1], "D")
+    assert entreval.evaluate(study, 0, year=2024).weights["global"].tolist() == pytest.approx(
+        [0.8, 0.2]
+    )
+
+
+def test_a_new_return_replaces_the_old_one_which_is_kept(study, tmp_path, run):
+    run("forms", study, "--out", tmp_path / "forms")
+    form = tmp_path / "forms" / "universities" / "8.xlsx"
+    fill(form, study / "returns" / "z.xlsx", [100, "about 5", 50], saved=1e9)
+    assert "returns/z.xlsx, sheet Return, row 6, column Value (E6): “about 5”" in refusal(study)
+    fill(form, study / "returns" / "a.xlsx", [100, 10, None], saved=1e9 + 60)
+    archive = shutil.make_archive(tmp_path / "zipped", "zip", study)
+    assert scores(study)["8"] == scores(archive)["8"] == 50
+    assert "z.xlsx: A newer return, returns/a.xlsx, replaces" in run("check", study).stderr
+    assert (study / "returns" / "z.xlsx").exists()
+
+
+def test_forms_for_a_new_year_start_that_year(study, tmp_path, run):
+    run("forms", study, "--out", tmp_path / "forms", "--year", 2026)
+    fill(tmp_path / "forms" / "universities" / "8.xlsx", study / "returns" / "8.xlsx", [10, 1, 100])
+    assert "Not answered (1): 007" in run("check", study).stdout
+    assert scores(study, year=2026) == {"8": 100}
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("9,2025,b,1", "9 is not in the table indicators"),
+        ("8,2025,a,1\n007,2025,b,1", "one institution and one year"),
+        ("8,2025,b,", "Nothing is filled in"),
+    ],
+)
+def test_a_return_from_a_stranger_or_for_two_is_refused(study, rows, message):
+    (study / "returns").mkdir()
+    (study / "returns" / "r.csv").write_text(f"institution,year,code,value\n{rows}\n")
+    assert message in refusal(study)
