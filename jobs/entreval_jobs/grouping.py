@@ -34,6 +34,10 @@ def institutions_of(table: Table, by: str, *, required: bool = True) -> pd.Serie
     column = table.need(by)
     institutions = table.identifiers(column, problems, required=required)
     problems.raise_any()
+    # SPSS stores the choice of a university as its place in a list. Longer codes are official ones.
+    labels = table.cells.attrs.get("value_labels", {}).get(column, {})
+    names = {f"{c:g}": name for c, name in labels.items() if isinstance(c, float) and 0 <= c < 1000}
+    institutions = institutions.replace(names) if names else institutions
     if (count := institutions.nunique()) > MOST_GROUPS:
         message = _(
             "It has {count:,} different values; a job can be split {limit:,} ways at most. "

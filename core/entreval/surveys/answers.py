@@ -24,6 +24,8 @@ _FAULTS_LISTED = 200
 # Rarer than this, a 0, a 6 or a 7 is a slip of the hand, and must not rescale everyone's answers.
 _STRAY = 0.02
 _NUMBER_FIRST = re.compile(r"\(?(\d{1,2})(?:分|[ .、=:)\-–—(]+|(?=[一-鿿]))([^\d]*?)\)?")
+# A number set off from its words is the code even if the words are unknown; `3 days` is not.
+_NUMBERED = re.compile(r"\(?\d+ ?[.、=:)\-–—] ?[^\W\d]")
 _NUMBER_LAST = re.compile(r"([^\d]+?) ?[(=] ?(\d{1,2})分?\)?")
 
 
@@ -96,7 +98,8 @@ def distinct_cells(table: Table, column: str, skip: Collection[float] = SKIP_COD
     named = {code: label for code, label in stored.items() if not isinstance(code, str)}
     for at in (*parsed.faults, *np.flatnonzero(parsed.percent).tolist()):
         text = unicodedata.normalize("NFKC", texts[at])
-        if (first := _NUMBER_FIRST.fullmatch(text)) and (not first[2] or words.sense_of(first[2])):
+        first = _NUMBER_FIRST.fullmatch(text)
+        if first and (not first[2] or words.sense_of(first[2]) or _NUMBERED.match(text)):
             numbers[at], named[float(first[1])] = float(first[1]), first[2]
         elif (last := _NUMBER_LAST.fullmatch(text)) and words.sense_of(last[1]):
             numbers[at], named[float(last[2])] = float(last[2]), last[1]
@@ -194,7 +197,7 @@ def _coded_scales(cells: Mapping[str, Cells], points: int | None) -> dict[str, S
     def common(*codes: float) -> bool:
         shares = [c.share(*codes) for c in cells.values() if not np.isnan(c.numbers).all()]
         count = sum(c.count(*codes) for c in cells.values())
-        return count > 1 and (np.mean(shares) >= _STRAY or max(shares) >= 10 * _STRAY)
+        return count > 1 and (sum(shares) / len(shares) >= _STRAY or max(shares) >= 10 * _STRAY)
 
     seen = {code for c in cells.values() for code in c.numbers.tolist()}
     size = points or (7 if common(6, 7) else 5)

@@ -42,7 +42,7 @@ _BOOKKEEPING = re.compile(
 )
 _UNIVERSITY = re.compile(
     r"(所在|就读|来自)?的?(哪所|哪个)?(学校|院校|高校|大学)(名称)?(是)?"
-    r"|(which|what)?(university|institution|college)(name|doyouattend)?"
+    r"|(which|what)?(university|institution|college|school)(name|doyouattend)?"
 )
 
 
@@ -141,7 +141,7 @@ class Export:
         table = self.table
         if column := table.find(*_DURATIONS):
             index, distinct = pd.factorize(table.texts(column))
-            return np.array([_seconds(text) for text in distinct], float)[index]
+            return np.array([_seconds(text) for text in distinct], float)[np.asarray(index, int)]
         for names in _TIMES:
             if all(columns := [table.find(name) for name in names]):
                 start, end = (
@@ -150,6 +150,11 @@ class Export:
                 )
                 return np.array((end - start).dt.total_seconds(), float)
         return None
+
+
+def without_skips(identifiers: pd.Series) -> pd.Series:
+    """The identifiers, blank where a platform marked the question as skipped."""
+    return identifiers.mask(identifiers.isin(["(空)", "(跳过)", "-2", "-3", "-99"]), "")
 
 
 def _seconds(text: str) -> float:

@@ -11,10 +11,11 @@ taken within folds, so a held-out respondent adds nothing to the weight of their
 
 from dataclasses import dataclass
 from itertools import combinations
+from types import SimpleNamespace
 
 import numpy as np
 from sklearn import config_context
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.tree import DecisionTreeRegressor
 
 from entreval.arrays import Floats, Integers, Mask
 from entreval.surveys.metrics import FOLDS
@@ -26,6 +27,10 @@ from entreval.trees.tree import Tree, forest, from_sklearn
 PAIRS = list(combinations(range(FOLDS), 2))
 # Drawn without replacement, so that a leaf's weight is a count of different people.
 _IN_BAG = 0.8
+_NODE_ARRAYS = (
+    "children_left", "children_right", "feature", "threshold", "missing_go_to_left",
+    "weighted_n_node_samples",
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -55,7 +60,7 @@ def grow(
 ) -> Groves:
     patterns, ids = distinct_rows(answers)
     cells = (folds * len(patterns) + ids) * 2 + outcome
-    counts = np.bincount(cells, minlength=FOLDS * len(patterns) * 2).reshape(FOLDS, -1)
+    counts = np.bincount(cells, minlength=FOLDS * len(patterns) * 2).reshape(FOLDS, -1, 2)
     size = -(-trees // len(PAIRS))
 
     def grove(pair: tuple[int, int]) -> Tree:
@@ -67,25 +72,37 @@ def grow(
 
 
 def _grove(
-    patterns: Floats, weights: Integers, trees: int, leaf: int, rng: np.random.Generator
+    patterns: Floats, counts: Integers, trees: int, leaf: int, rng: np.random.Generator
 ) -> Tree:
-    """`weights` counts the noes and the yeses of each pattern in turn."""
-    # The first pattern stays in both classes, so that every tree knows of both.
-    cells = np.union1d(np.flatnonzero(weights), [0, 1])
-    rows, classes = np.asfortranarray(patterns[cells // 2], np.float32), cells % 2
-    bags = rng.binomial(weights[cells], _IN_BAG, (trees, len(cells))).astype(float)
-    bags[~bags.any(axis=1)] = weights[cells]
+    """`counts` has each pattern's noes and yeses.
+
+    A regression tree on the shares of yes makes the splits that the Gini index would make on the
+    respondents, from a row for each pattern.
+    """
+    seen = counts.any(axis=1)
+    rows, counts = np.asfortranarray(patterns[seen], np.float32), counts[seen]
     features = np.random.RandomState(rng.integers(2**32))
     grown = []
     with config_context(assume_finite=True, skip_parameter_validation=True):
-        for bag in bags:
-            share = (leaf - 0.5) / bag.sum()
-            tree = DecisionTreeClassifier(
-                criterion="entropy",
+        for bag in rng.binomial(counts, _IN_BAG, (trees, *counts.shape)):
+            no, yes = (bag if bag.any() else counts).T.astype(float)
+            weights = no + yes
+            share = (leaf - 0.5) / weights.sum()
+            tree = DecisionTreeRegressor(
                 max_features="sqrt",
                 min_weight_fraction_leaf=min(share, 0.5),
-                min_samples_split=2 if share <= 0.5 else len(cells) + 1,
+                min_samples_split=2 if share <= 0.5 else len(rows) + 1,
                 random_state=features,
             )
-            grown.append(from_sklearn(tree.fit(rows, classes, bag, check_input=False)))
+            tree.fit(rows, yes / np.maximum(weights, 1), weights, check_input=False)
+            grown.append(_two_classes(tree))
     return forest(grown)
+
+
+def _two_classes(tree: DecisionTreeRegressor) -> Tree:
+    """The tree with each node's mean restated as the shares of no and yes."""
+    nodes = tree.tree_
+    yes = nodes.value.clip(0, 1)
+    view = SimpleNamespace(value=np.concatenate([1 - yes, yes], axis=2))
+    vars(view).update({name: getattr(nodes, name) for name in _NODE_ARRAYS})
+    return from_sklearn(SimpleNamespace(tree_=view))

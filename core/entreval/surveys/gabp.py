@@ -11,11 +11,11 @@ from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
-from threadpoolctl import threadpool_limits
 
 from entreval.arrays import Floats
 from entreval.errors import InputError
 from entreval.language import _
+from entreval.surveys.blas import one_blas_thread
 from entreval.surveys.genetic import evolve
 from entreval.surveys.network import (
     Network,
@@ -96,8 +96,7 @@ class GABPClassifier(ClassifierMixin, BaseEstimator):
         inputs = scaled(values, ends, np.float32)
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         wanted = self.classes_[1:] if len(self.classes_) == 2 else self.classes_
-        # Threads go over blocks of rows. BLAS's own would fight them, and change the rounding.
-        with threadpool_limits(1, "blas"):
+        with one_blas_thread():
             trained = [
                 self._train(inputs, np.where(labels == label, 1, -1).astype(np.float32), rng)
                 for label in wanted

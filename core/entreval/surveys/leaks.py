@@ -48,7 +48,7 @@ def refuse_leaks(
     for name in [target, *stand_ins[:5]]:
         found |= {name, *_computed_with(name, columns)}
     for group in topics.values():
-        if _separates(answered_mean(answers.values[np.ix_(rows, group)], 1), yes):
+        if _separates(answered_mean(answers.values[np.ix_(rows, list(group))], 1), yes):
             found |= {answers.items[at] for at in group}
     if leaked := [item for item in answers.items if item in found]:
         message = _(
@@ -118,7 +118,7 @@ def _exact_terms(values: Floats) -> dict[int, float]:
 def _forward_selection(centred: Floats, most: int) -> list[int]:
     """Columns in the order that explains most of the first, until little is left to explain."""
     covariance = centred.T @ centred
-    whole, chosen = covariance.diagonal().copy(), []
+    whole, chosen = covariance.diagonal().copy(), list[int]()
     while len(chosen) < most:
         left = covariance.diagonal()
         gains = covariance[0] ** 2 / np.where(left > 1e-6 * whole, left, np.inf)

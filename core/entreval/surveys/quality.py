@@ -16,7 +16,7 @@ from entreval.errors import InputError
 from entreval.language import _
 from entreval.surveys.forests import Groves, grow
 from entreval.surveys.indices import Indices
-from entreval.surveys.logit import fit_logit
+from entreval.surveys.logit import fit_logit, held_out_logit
 from entreval.surveys.metrics import FOLDS, auc, stratified_folds
 from entreval.surveys.patterns import answered_mean, filled
 from entreval.tables.text import suggestion
@@ -55,15 +55,15 @@ class QualityIndexModel(ClassifierMixin, TransformerMixin, BaseEstimator):
         return tags
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        X = _as_table(X)
-        validate_data(self, X, skip_check_array=True)
-        topics = self.topics or {"all": list(X.columns)}
+        table = _as_table(X)
+        validate_data(self, table, skip_check_array=True)
+        topics = self.topics or {"all": list(table.columns)}
         if min(self.n_estimators, self.min_samples_leaf, *map(len, topics.values())) < 1:
             raise InputError(_("Each topic needs an item, each forest a tree, each leaf a row."))
         self.topics_ = list(topics)
         self.items_ = list(dict.fromkeys(item for items in topics.values() for item in items))
         groups = [[self.items_.index(item) for item in items] for items in topics.values()]
-        answers, outcome = self._answers(X), self._outcome(X, y)
+        answers, outcome = self._answers(table), self._outcome(table, y)
         self._seed = int(check_random_state(self.random_state).randint(2**31))
         self.folds_ = folds = stratified_folds(outcome, np.random.default_rng(self._seed))
         usual = np.nan_to_num(answered_mean(answers, 0))
@@ -80,7 +80,7 @@ class QualityIndexModel(ClassifierMixin, TransformerMixin, BaseEstimator):
         self.indices_ = np.where(blank, np.nan, own)
         usual_indices = np.nan_to_num(answered_mean(self.indices_, 0))
         np.copyto(unseen, usual_indices, where=blank)
-        self.held_out_ = _cross_validated(unseen, outcome, folds)
+        self.held_out_ = held_out_logit(unseen, outcome, folds)
         logit = fit_logit(np.where(blank, usual_indices, own), outcome)
         forests = [forest(groves.forests) for groves in self._groves]
         self.model_ = Indices(groups, forests, logit, usual, usual_indices)
@@ -89,11 +89,12 @@ class QualityIndexModel(ClassifierMixin, TransformerMixin, BaseEstimator):
 
     def transform(self, X: ArrayLike) -> Floats:
         check_is_fitted(self)
-        if not isinstance(X, pd.DataFrame):
-            X = _as_table(X)
-            validate_data(self, X, reset=False, skip_check_array=True)
-            X.columns = getattr(self, "feature_names_in_", X.columns)
-        return self.model_.of(self._answers(X))
+        table = _as_table(X)
+        if table is not X:
+            if table.shape[1] != self.n_features_in_:
+                validate_data(self, table, reset=False, skip_check_array=True)
+            table.columns = getattr(self, "feature_names_in_", table.columns)
+        return self.model_.of(self._answers(table))
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         indices = np.asarray(self.transform(X))
@@ -158,14 +159,6 @@ def _as_table(X: ArrayLike) -> pd.DataFrame:
     if isinstance(X, pd.DataFrame):
         return X
     return pd.DataFrame(check_array(X, dtype=float, ensure_all_finite="allow-nan"), copy=False)
-
-
-def _cross_validated(unseen: Floats, outcome: Mask, folds: Integers) -> Floats:
-    total = np.empty(len(outcome))
-    for fold, indices in enumerate(unseen):
-        test = folds == fold
-        total[test] = fit_logit(indices[~test], outcome[~test]).probability(indices[test])
-    return total
 
 
 def _shuffled_indices(

@@ -3,6 +3,7 @@
 The topics and the mentality factors, with their frequencies, are those of the papers.
 """
 
+from itertools import zip_longest
 from pathlib import Path
 
 import pandas as pd
@@ -46,7 +47,7 @@ _MENTALITY = {
     N_("Entrepreneurial expectations"): (
         (N_("Enthusiasm"), 34, N_("The thought of building a venture excites me.")),
         (N_("Interest"), 23, N_("I follow news about new businesses for pleasure.")),
-        (N_("Confidence"), 23, N_("I believe that I could make a venture work.")),
+        (N_("Self-confidence"), 23, N_("I believe that I could make a venture work.")),
         (N_("Support from family and friends"), 12, N_("Those close to me would back my venture.")),
         (N_("Diligence"), 18, N_("I put in the hours that a goal demands.")),
     ),
@@ -54,7 +55,7 @@ _MENTALITY = {
         (N_("Seizing opportunities"), 26, N_("When I see an opening, I take it.")),
         (N_("Continued innovation"), 24, N_("I keep looking for better ways to do things.")),
         (N_("Access to information"), 18, N_("I know where to learn about a market.")),
-        (N_("Action"), 24, N_("I turn my ideas into first steps quickly.")),
+        (N_("Taking action"), 24, N_("I turn my ideas into first steps quickly.")),
     ),
     N_("Team integration ability"): (
         (N_("Leadership"), 32, N_("I can unite people behind a goal.")),
@@ -66,7 +67,7 @@ _MENTALITY = {
     N_("Risk prevention ability"): (
         (N_("Resilience"), 24, N_("I recover quickly from a setback.")),
         (N_("Readiness to correct"), 16, N_("I change course when I see that I was wrong.")),
-        (N_("Choice"), 20, N_("I can choose well among uncertain options.")),
+        (N_("Making choices"), 20, N_("I can choose well among uncertain options.")),
         (N_("Adventurousness"), 30, N_("I accept a risk when the goal is worth it.")),
         (N_("Calmness"), 17, N_("I think clearly under pressure.")),
     ),
@@ -77,6 +78,12 @@ _MENTALITY = {
         (N_("Sense of achievement"), 33, N_("Making something of my own fulfils me.")),
     ),
 }
+_IN_THE_PAPER = {
+    "Self-confidence": "Confidence", "Diligence": "Diligent", "Taking action": "Action",
+    "Seizing opportunities": "Seize the opportunity", "Resilience": "Antifrustration",
+    "Continued innovation": "Continue to innovate", "Readiness to correct": "Actively correct",
+    "Making choices": "Choice", "Adventurousness": "Adventurous",
+}  # fmt: skip
 _CHOICES = (
     N_("Strongly disagree"), N_("Disagree"), N_("Neutral"), N_("Agree"), N_("Strongly agree")
 )  # fmt: skip
@@ -100,12 +107,19 @@ def quality_items() -> list[Item]:
 
 
 def mentality_items() -> list[Item]:
-    """M1 to M23, set by set. A survey may also head them with their names or statements."""
-    listed = [(topic, *factor) for topic, factors in _MENTALITY.items() for factor in factors]
-    return [
-        Item(f"M{at}", _(topic), weight, label=_(name), aliases=_in_every_language(name, text))
-        for at, (topic, name, weight, text) in enumerate(listed, 1)
-    ]
+    """M1 to M23, set by set. A survey may also head them with their names or statements.
+
+    The paper's own codes, F1 to F23, work too. They take the first factor of each set, then the
+    second of each, and so on.
+    """
+    by_place = [f[0] for place in zip_longest(*_MENTALITY.values()) for f in place if f]
+    items: list[Item] = []
+    for topic, factors in _MENTALITY.items():
+        for name, weight, text in factors:
+            papers = (_IN_THE_PAPER.get(name, name), f"F{by_place.index(name) + 1}")
+            aliases = (*_in_every_language(name, text), *papers)
+            items.append(Item(f"M{len(items) + 1}", _(topic), weight, False, _(name), aliases))
+    return items
 
 
 def write_questionnaires(folder: Path) -> list[Path]:

@@ -29,7 +29,14 @@ def _change(findings: Findings) -> list[Block]:
         for each in findings["change"]
     ]
     interval = _("95% interval")
-    columns = [_("Topic"), _("Respondents"), _("Before"), _("After"), _("Change"), interval]
+    columns = [
+        _("Topic"),
+        _("Respondents"),
+        _("Pre-course"),
+        _("Post-course"),
+        _("Change"),
+        interval,
+    ]
     text = _(
         "Mean answers, in points of the scale. The effect size is Cohen's d; for pairs, the mean "
         "change over the spread of the changes. With no control group, a change need not be the "
@@ -53,7 +60,7 @@ def _reliability(findings: Findings) -> list[Block]:
         ]
         for each in topics
     ]
-    columns = [_("Topic"), _("Items"), _("Cronbach's alpha"), _("95% interval"), "KMO"]
+    columns = [_("Topic"), _("Number of items"), _("Cronbach's alpha"), _("95% interval"), "KMO"]
     text = _(
         "An alpha from 0.7 and a KMO from 0.6 are usually taken to show that a topic's items "
         "measure one thing. With two items, KMO is always 0.5. Straight-lined responses raise both."

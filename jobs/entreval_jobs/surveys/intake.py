@@ -11,12 +11,13 @@ from entreval.errors import InputError, Problem, Problems
 from entreval.language import _
 from entreval.surveys import screening
 from entreval.surveys.answers import Answers, read_answers
-from entreval.surveys.exports import Export, looks_personal, open_export, publishable
+from entreval.surveys.exports import Export, looks_personal, open_export, publishable, without_skips
 from entreval.surveys.leaks import refuse_leaks
 from entreval.surveys.outcome import Outcome, read_outcome
 from entreval.surveys.topics import Item, groups_of, locate, read_topics
 from entreval.surveys.waves import find_wave, read_wave
 from entreval.tables.table import Table
+from entreval.tables.text import listed
 from entreval_jobs import grouping
 from entreval_jobs.surveys.design import Design
 from entreval_jobs.surveys.params import SurveyParams
@@ -71,7 +72,7 @@ def take_in(params: SurveyParams, unit: Unit, own_items: Callable[[], list[Item]
     rows = _marked_for_use(rows, design, notes)
     if not rows["used"].any():
         raise InputError(Problem(_("No response is left to score."), export.table.origin))
-    return Intake(design, rows, list(read.answers.notes), notes)
+    return Intake(design, rows, [*read.answers.notes, *_renamed(items)], notes)
 
 
 def _located(params: SurveyParams, items: list[Item], export: Export) -> list[Item]:
@@ -95,6 +96,25 @@ def _located(params: SurveyParams, items: list[Item], export: Export) -> list[It
     return [replace(item, reverse=item.reverse or item.column in turned) for item in items]
 
 
+def _renamed(items: list[Item]) -> list[str]:
+    """A note on the built-in factors whose columns do not carry their codes."""
+    pairs = [
+        f"{i.column} = {i.name} {i.label}"
+        for i in items
+        if i.aliases and i.label and i.name not in i.column
+    ]
+    return [_("Columns were matched as: {columns}.", columns=listed(pairs, 23))] if pairs else []
+
+
+def universities(table: Table, by: str) -> pd.Series:
+    """Each row's university; "" if it names none."""
+    institutions = without_skips(grouping.institutions_of(table, by, required=False))
+    if looks_personal(institutions.drop_duplicates()).any():
+        message = _("This column holds personal data, which goes into no result.")
+        raise InputError(Problem(message, table.place(column=by)))
+    return institutions
+
+
 def _read_sound(
     unit: Unit,
     export: Export,
@@ -107,10 +127,7 @@ def _read_sound(
         raise InputError(Problem(_("It holds no responses."), table.origin))
     if not by:
         return read(export, pd.Series("", table.cells.index, "str"))
-    institutions = grouping.institutions_of(table, by, required=False)
-    if looks_personal(institutions.drop_duplicates()).any():
-        message = _("This column holds personal data, which goes into no result.")
-        raise InputError(Problem(message, table.place(column=by)))
+    institutions = universities(table, by)
     named = (institutions != "").to_numpy()
     if not named.all():
         message = _("Rows that name no university were left out: {count:,}.", count=(~named).sum())
@@ -210,12 +227,11 @@ def identities(
     rows[["response", "student", "person"]] = ""
     if response := export.response():
         rows["response"] = publishable(table.texts(response))
-    if student and (column := export.personal.find(student)):
-        rows["person"] = export.personal.identifiers(column, problems, required=False)
-    elif student:
-        rows["person"] = table.identifiers(export.need(student), problems, required=False)
-        rows["student"] = publishable(rows["person"])
-    rows["person"] = rows["person"].mask(rows["person"].isin(["(空)", "(跳过)", "-2", "-3"]), "")
+    if student:
+        private = export.personal.find(student)
+        source, column = (export.personal, private) if private else (table, export.need(student))
+        rows["person"] = without_skips(source.identifiers(column, problems, required=False))
+        rows["student"] = "" if private else publishable(rows["person"])
     return rows
 
 

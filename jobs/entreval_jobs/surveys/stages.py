@@ -26,7 +26,7 @@ from entreval_jobs.results import plain, write_json, write_result
 from entreval_jobs.surveys import blocks, tables
 from entreval_jobs.surveys.checks import Findings, checks_of, warnings_of
 from entreval_jobs.surveys.design import MODEL, Design, load, save
-from entreval_jobs.surveys.intake import Intake, identities
+from entreval_jobs.surveys.intake import Intake, identities, universities
 from entreval_jobs.surveys.params import SurveyParams
 from entreval_jobs.surveys.standing import standings
 from entreval_jobs.unit import Unit
@@ -117,14 +117,14 @@ def visit_university(
 
 def sum_up(method: Method, params: SurveyParams, unit: Unit) -> None:
     province, left_out = unit.earlier_json(FINDINGS), unit.earlier_json("notes.json")
-    universities = [
+    groups = [
         unit.earlier_json(f"{grouping.folder_of(name)}/{FINDINGS}") for name in grouping.sizes(unit)
     ]
-    universities.sort(key=lambda each: 1 if each["suppressed"] else -each["scores"][0]["score"])
-    for name, table in tables.result_tables(province, universities).items():
+    groups.sort(key=lambda each: 1 if each["suppressed"] else -each["scores"][0]["score"])
+    for name, table in tables.result_tables(province, groups).items():
         write_csv(table, unit.output(name))
     content = [
-        *method.blocks(province | {"universities": universities}),
+        *method.blocks(province | {"universities": groups}),
         blocks.reading(province["reading"], left_out, unit.asides),
     ]
     report = Report(_(method.title), params.survey.name, content, params.synthetic)
@@ -132,13 +132,13 @@ def sum_up(method: Method, params: SurveyParams, unit: Unit) -> None:
     notes = [
         *blocks.model_warnings(province),
         *warnings_of(province),
-        *blocks.university_notes(universities),
+        *blocks.university_notes(groups),
         *left_out,
         *province["reading"],
         *filter(None, [province["outcome"]]),
     ]
-    brief = [tables.in_brief(each) for each in universities]
-    headline = blocks.headline(province, universities)
+    brief = [tables.in_brief(each) for each in groups]
+    headline = blocks.headline(province, groups)
     findings = {"province": province, "universities": brief}
     write_result(unit, method.kind, params, findings, headline=headline, notes=notes)
 
@@ -156,7 +156,7 @@ def apply_model(
     answers = design.read(export, problems).shares
     institutions = pd.Series("", export.table.cells.index, "str")
     if by := design.by and (export.find(design.by) or export.institution()):
-        institutions = grouping.institutions_of(export.table, by, required=False)
+        institutions = universities(export.table, by)
     rows = identities(export, institutions, export.student_like(design.student), problems)
     problems.raise_any()
     rows, predicted = rows.reset_index(drop=True), columns(answers, design, arrays)

@@ -31,7 +31,7 @@ from entreval_jobs.surveys.training import (
 from entreval_jobs.unit import Unit
 
 # A university's own model ranks nobody, and on a topic's few items more trees add no accuracy.
-POOLED_TREES, OWN_TREES = 100, 30
+POOLED_TREES, OWN_TREES = 100, 20
 
 
 def _named(scores: pd.DataFrame, design: Design) -> pd.DataFrame:
