@@ -17,7 +17,7 @@ def bare_seconds(server) -> float:
     worker = ["celery", "-q", "-A", bare_celery.__name__, "worker", "-c", "2", "-l", "error"]
     quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
     with (
-        beside(server, *worker, *quiet, BARE_BROKER=url, C_FORCE_ROOT="1"),
+        beside(server, *worker, *quiet, BARE_BROKER=url),
         server.redis("broker") as broker,
     ):
         broker.select(1)

@@ -44,13 +44,19 @@ COMMANDS = {
 """A test holds docker-compose.yml to these. Only addresses and folders are added here."""
 
 
+def is_free(port: int) -> bool:
+    with suppress(OSError), socket.create_server((HOST, port)):
+        return True
+    return False
+
+
 def free_ports(count: int) -> list[int]:
     """Below the range that the system hands to clients, so a stopped server's port stays free."""
     ports: list[int] = []
     while len(ports) < count:
         port = 20000 + int.from_bytes(os.urandom(2)) % 12000
-        with suppress(OSError), socket.create_server((HOST, port)):
-            ports += [port] * (port not in ports)
+        if port not in ports and is_free(port):
+            ports.append(port)
     return ports
 
 
@@ -74,6 +80,7 @@ class Cluster:
         self.spark_master = f"spark://{HOST}:{self.ports['spark-master']}"
         self.processes: dict[str, subprocess.Popen[bytes]] = {}
         (self.folder / "logs").mkdir(parents=True, exist_ok=True)
+        (self.folder / ".gitignore").write_text("*\n")
         write_passwords(self.secrets)
         database = f"postgresql://entreval@{HOST}:{self.ports['postgres']}/postgres"
         self.settings = {
@@ -239,7 +246,7 @@ class Cluster:
 
 
 @click.command()
-@click.option("--folder", type=Path, default="entreval-data/cluster", show_default=True)
+@click.option("--folder", type=Path, default="entreval-cluster", show_default=True)
 @click.option("--port", default=8000, show_default=True)
 @click.option("--flower-port", default=5555, show_default=True)
 @click.option("--workers", default=1, show_default=True, help="Celery workers.")
@@ -253,11 +260,13 @@ def main(folder: Path, port: int, flower_port: int, workers: int, spark: bool) -
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     signal.signal(signal.SIGHUP, signal.default_int_handler)
     ports = {"api": port, "flower": flower_port}
+    if taken := [str(port) for port in ports.values() if not is_free(port)]:
+        raise click.ClickException(f"Port {' and '.join(taken)} is in use.")
     with suppress(KeyboardInterrupt), Cluster(folder, ports=ports) as cluster:
         click.echo(f"Starting {', '.join(names)}")
         try:
             cluster.start(*names)
-        except RuntimeError as error:
+        except (RuntimeError, subprocess.CalledProcessError) as error:
             raise click.ClickException(str(error)) from error
         _introduce(cluster)
         while True:

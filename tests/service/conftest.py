@@ -1,7 +1,10 @@
 """One embedded server and one cluster, shared by the tests that leave them as they found them."""
 
+from contextlib import closing
+
 import pytest
 
+from entreval_services.settings import load_settings, open_service
 from scripts.cluster import CORE, lacking
 from tests.service.servers import embedded, running
 from tests.service.trace import Trace
@@ -34,6 +37,14 @@ def server(request):
 @pytest.fixture
 def api(server):
     return server.client()
+
+
+@pytest.fixture
+def service(tmp_path, monkeypatch):
+    """A ledger and a data folder, with no process but the test's."""
+    monkeypatch.setenv("ENTREVAL_KINDS", "tests.service.kinds")
+    with closing(open_service(load_settings(data=tmp_path))) as service:
+        yield service
 
 
 @pytest.fixture

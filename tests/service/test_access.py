@@ -9,12 +9,17 @@ from entreval_jobs.ledger.schema import tokens
 from tests.service.servers import expect
 
 
+def required_query(operation):
+    asked = (one for one in operation["parameters"] if one["in"] == "query" and one.get("required"))
+    return "?" + "&".join(f"{one['name']}=1" for one in asked)
+
+
 def routes(api, server):
     paths = api.get(f"{server.url}/openapi.json").json()["paths"]
     return [
-        (method.upper(), path.removeprefix("/api/v1"))
+        (method.upper(), path.removeprefix("/api/v1") + required_query(operation))
         for path, operations in paths.items()
-        for method in operations
+        for method, operation in operations.items()
         if path.startswith("/api/v1")
     ]
 

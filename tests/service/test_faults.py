@@ -56,7 +56,7 @@ def test_a_unit_that_always_kills_its_process_is_lost_alone_and_can_be_retried(a
     assert "3 attempts" in failure["message"]
     assert job["retryable"]
     before = trace.attempts()
-    assert 2 <= before[5] <= 3
+    assert before[5] == 3
     trace.clear("kill-5")
     expect(api.post(f"/jobs/{job['id']}/retry"), 202)
     assert_each_ends_once(api, [job])

@@ -29,6 +29,7 @@ def metrics(api, server):
 
 
 def test_metrics_and_status_show_the_queue_and_the_workers(server, api, trace):
+    until(lambda: not api.items("/jobs", status="queued") + api.items("/jobs", status="running"))
     trace.set("hold")
     job = api.submit(trace=trace, count=7)
     trace.process_of(0), trace.process_of(1)

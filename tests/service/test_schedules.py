@@ -2,7 +2,6 @@
 
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from dataclasses import replace
 from datetime import datetime
 from unittest import mock
@@ -15,18 +14,10 @@ from entreval_jobs.service.access import OPERATOR
 from entreval_jobs.service.context import Limits
 from entreval_jobs.service.schedules import NewSchedule, create_schedule, get_schedule, start_due
 from entreval_jobs.service.submission import NewJob, submit_job
-from entreval_services.settings import load_settings, open_service
 from tests.service.servers import expect
 from tests.service.trace import until
 
 YEARLY = {"kind": "squares", "cron": "0 6 1 9 *", "timezone": "Asia/Shanghai"}
-
-
-@pytest.fixture
-def service(tmp_path, monkeypatch):
-    monkeypatch.setenv("ENTREVAL_KINDS", "tests.service.kinds")
-    with closing(open_service(load_settings(data=tmp_path))) as service:
-        yield service
 
 
 def moment(text):

@@ -1,12 +1,12 @@
 """A kind's parameters as the service takes them: with a data set in place of each path."""
 
+import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
-from pydantic_core import PydanticSerializationError, to_json
 
 from entreval.language import _
 from entreval_jobs.kind import ColumnOf, Params, Source
@@ -66,10 +66,7 @@ def check_parameters(
 ) -> Checked:
     """Refuse with every fault at once. `find` looks up the data set that an input names."""
     model = model_of(kind)
-    try:
-        to_json(given)
-    except PydanticSerializationError as error:
-        raise invalid("params", _("This is not valid Unicode text.")) from error
+    _check_storable(given)
     faults: list[Fault] = []
     inputs: dict[str, Row] = {}
     paths: dict[str, Path] = {}
@@ -97,7 +94,17 @@ def check_parameters(
     ]
     if faults:
         raise Invalid(*faults)
+    _check_storable(params.model_dump())
     return Checked(kind, params.model_dump(mode="json"), inputs)
+
+
+def _check_storable(values: Mapping[str, Any]) -> None:
+    for name, value in values.items():
+        try:
+            json.dumps([name, value], allow_nan=False, ensure_ascii=False, default=str).encode()
+        except (ValueError, RecursionError) as error:
+            field = f"params.{name.encode(errors='replace').decode()}"
+            raise invalid(field, _("Give a finite number, or valid Unicode text.")) from error
 
 
 def _holds_path(value: object) -> bool:

@@ -21,7 +21,7 @@ class SquaresParams(Params):
     bad: int = -1
     buggy: int = -1
     tolerant: bool = False
-    filler: int = 0
+    weight: float = 1
 
 
 def _steered(params, name):
@@ -47,7 +47,7 @@ def square(params, unit):
         raise KeyError("student 20210042")
     unit.output(f"squares/{number}.txt", unit.task.institution).write_text(str(number**2))
     unit.scratch(f"{number}.json").write_text(str(number**2))
-    unit.scratch(f"{number}.bin").write_bytes(b"x" * params.filler)
+    unit.scratch(f"{number}.bin").write_bytes(b"x")
 
 
 def add(params, unit):
