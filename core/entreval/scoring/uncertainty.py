@@ -8,15 +8,17 @@ are one matrix product for each pattern of leaves that apply.
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from entreval.arrays import Floats, Integers, Mask
-from entreval.scoring.grades import GRADES, Hundredths, grades_of, hundredths
+from entreval.scoring.grades import Hundredths, grades_of, hundredths
 from entreval.scoring.scorecard import Scorecard
 from entreval.study.model import Answers
+from entreval.threads import side_by_side
 
 COVERAGE = 0.9
 REPLICATES = 500
@@ -92,45 +94,56 @@ def _replicates(card: Scorecard, members: Integers, seed: int) -> NDArray[np.flo
     return np.ascontiguousarray(np.array(found, np.float32).transpose(1, 2, 0))
 
 
+def _totals(
+    card: Scorecard, weights: NDArray[np.float32], seed: int, members: Integers
+) -> Hundredths:
+    """Replicates × rounds × members, from `weights` that are replicates × rounds × leaves."""
+    scores = np.nan_to_num(card.leaf_scores[members]).astype(np.float32)
+    if answered := [leaf for answers in card.year.answers for leaf in answers.leaves]:
+        replicated = np.repeat(scores.T[None], REPLICATES, axis=0)
+        replicated[:, answered] += _replicates(card, members, seed)
+        return hundredths(weights @ replicated)
+    return hundredths(weights @ scores.T.copy())
+
+
 def _drawn_scores(card: Scorecard, draws: int, seed: int) -> Hundredths:
-    """Draws × institutions."""
-    scores = np.nan_to_num(card.leaf_scores).astype(np.float32)
-    answered = [leaf for answers in card.year.answers for leaf in answers.leaves]
-    rounds = -(-draws // REPLICATES)
-    drawn = np.empty((rounds, REPLICATES, len(scores)), np.uint16)
+    """Draws × institutions. Each replicate of the answers serves one draw in every round."""
+    rounds, count = -(-draws // REPLICATES), len(card.year.roster)
+    drawn = np.empty((rounds, REPLICATES, count), np.uint16)
     random, patterns = np.random.default_rng(seed), _patterns(card.leaves.applies)
     for batch in _spans(rounds, _WEIGHTS_AT_ONCE // (REPLICATES * len(card.weighting.tree))):
-        out = drawn[batch]
-        local = card.weighting.draw(len(out) * REPLICATES, random)
+        out = drawn[batch].transpose(1, 0, 2)
+        local = card.weighting.draw(REPLICATES * out.shape[1], random)
         for applies, members in patterns:
-            weights = _leaf_weights(card, local, applies).astype(np.float32)
-            by_round = weights.reshape(len(out), REPLICATES, -1)
-            by_replicate = np.ascontiguousarray(by_round[..., answered].transpose(1, 0, 2))
-            for span in _spans(len(members), 4 * _CELLS_AT_ONCE // len(weights)):
-                totals = (weights @ scores[members[span]].T).reshape(len(out), REPLICATES, -1)
-                if answered:
-                    noise = by_replicate @ _replicates(card, members[span], seed)
-                    totals += noise.transpose(1, 0, 2)
-                out[..., span if len(patterns) == 1 else members[span]] = hundredths(totals)
-    return drawn.reshape(-1, len(scores))[:draws]
+            weights = _leaf_weights(card, local, applies).astype(np.float32, order="C")
+            work = partial(_totals, card, weights.reshape(*out.shape[:2], -1), seed)
+            size = 3 * _CELLS_AT_ONCE // (REPLICATES * max(out.shape[1], weights.shape[1] // 2))
+            parts = [members[span] for span in _spans(len(members), size)]
+            for part, totals in zip(parts, side_by_side(work, parts), strict=True):
+                adjacent = part[-1] - part[0] == len(part) - 1
+                out[..., slice(part[0], part[-1] + 1) if adjacent else part] = totals
+    return drawn.reshape(-1, count)[:draws]
 
 
 def simulate(card: Scorecard, draws: int, seed: int) -> Uncertainty:
     drawn = _drawn_scores(card, draws, seed)
     count, cutoffs = drawn.shape[1], hundredths(np.array(card.study.settings.cutoffs))
-    reached = np.zeros((len(GRADES), count), np.int64)
-    for span in _spans(draws, min(_CELLS_AT_ONCE // count, 255)):
-        for grade, cutoff in enumerate(cutoffs):
-            reached[grade] += (drawn[span] >= cutoff).sum(axis=0, dtype=np.uint8)
-        drawn[span] = card.ranks_of(drawn[span])
-    reached[-1] = draws
     tail = int(round(draws * (1 - COVERAGE) / 2, 6))
-    low, high = card.ranks.copy(), card.ranks.copy()
-    for span in _spans(count, 64):
-        ranks = np.sort(drawn[:, span].copy().T.copy(), axis=1)
-        low[span] = np.minimum(low[span], ranks[:, tail])
-        high[span] = np.maximum(high[span], ranks[:, -1 - tail])
-    shares = np.diff(reached, axis=0, prepend=0).T / draws
+
+    def grade_and_rank(span: slice) -> NDArray[np.int64]:
+        """Count the draws that reach each cut-off; then put their ranks in their scores' place."""
+        reached = [(drawn[span] >= cutoff).sum(axis=0, dtype=np.uint8) for cutoff in cutoffs]
+        drawn[span] = card.ranks_of(drawn[span])
+        return np.array(reached, np.int64)
+
+    def ends(span: slice) -> NDArray[np.uint16]:
+        return np.sort(drawn[:, span].copy().T.copy(), axis=1)[:, [tail, -1 - tail]]
+
+    blocks = _spans(draws, min(_CELLS_AT_ONCE // count, 255))
+    reached = reduce(np.add, side_by_side(grade_and_rank, blocks))
+    shares = np.diff(reached, axis=0, prepend=0, append=draws).T / draws
+    low, high = np.concatenate(list(side_by_side(ends, _spans(count, 64)))).T
+    low, high = np.minimum(low, card.ranks), np.maximum(high, card.ranks)
     return Uncertainty(draws, low, high, shares, bool(card.weighting.perturbed))
 
 

@@ -53,7 +53,12 @@ class Sheet:
 def quantities(scheme: Scheme) -> dict[str, Node]:
     """Everything that a return may hold a figure for: the leaves, and what `per` names."""
     leaves = {leaf.code: leaf for leaf in scheme.leaves}
-    return leaves | {d: Node(d) for d in divisors(scheme).values() if d not in leaves}
+    return leaves | {d: _divisor(d) for d in divisors(scheme).values() if d not in leaves}
+
+
+def _divisor(name: str) -> Node:
+    usual = {"name": "Students enrolled", "name_zh": "在校生数"}
+    return Node(name, words=usual if key(name) == "students" else {})
 
 
 def divisors(scheme: Scheme) -> dict[str, str]:

@@ -4,6 +4,7 @@ import difflib
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import islice
 
 import chardet
@@ -61,6 +62,7 @@ def tidy_cell(cell: str) -> str:
     return re.sub(_GUARDED, r"\1\2", cell)
 
 
+@lru_cache(maxsize=2**15)
 def key(name: str) -> str:
     """What is left of a header or a label once letter case, width and spacing are set aside."""
     return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", tidy_cell(name)).casefold())

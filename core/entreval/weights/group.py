@@ -23,8 +23,9 @@ def _means(values: Floats, counts: Floats, otherwise: Floats) -> Floats:
 
     Where none of the experts taken gave a value, `otherwise` stands in.
     """
-    totals = np.tensordot(counts, np.nan_to_num(values), 1)
-    taken = np.tensordot(counts, ~np.isnan(values), 1)
+    # einsum keeps BLAS from waking its threads for a product this thin.
+    totals = np.einsum("pe,e...->p...", counts, np.nan_to_num(values))
+    taken = np.einsum("pe,e...->p...", counts, 1.0 - np.isnan(values))
     means: Floats = np.where(taken > 0, totals / np.maximum(taken, 1), otherwise)
     return means
 

@@ -111,9 +111,10 @@ def principal_vector(matrices: Floats) -> Floats:
     vector = shares(power.sum(axis=-1))
     for _squaring in range(60):
         power = power @ power
-        power = power / power.sum(axis=(-2, -1), keepdims=True)
-        previous, vector = vector, power.sum(axis=-1)
-        if np.abs(vector - previous).max() < 1e-14:
+        power /= np.einsum("...ij->...", power)[..., None, None]
+        previous, vector = vector, np.einsum("...ij->...i", power)
+        # Each squaring squares the error, so a step this small leaves none.
+        if np.abs(vector - previous).max() < 1e-9:
             break
     return vector
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from entreval.arrays import Floats
 from entreval.scoring.hierarchy import Hierarchy
+from entreval.threads import side_by_side
 from entreval.weights.entropy import entropy_weights
 from entreval.weights.group import Comparisons, Ratings
 
@@ -52,8 +53,9 @@ class Weighting:
     def with_experts(self, counts: Floats, branches: list[int]) -> Floats:
         """Local weights for each row of `counts`, which says how often each expert is taken."""
         local = np.tile(self.local, (len(counts), 1))
-        for branch in branches:
-            local[:, self.tree.children[branch]] = self.panel.branches[branch].reweigh(counts)
+        weights = side_by_side(lambda at: self.panel.branches[at].reweigh(counts), branches)
+        for branch, drawn in zip(branches, weights, strict=True):
+            local[:, self.tree.children[branch]] = drawn
         return local
 
     def draw(self, count: int, random: np.random.Generator) -> Floats:

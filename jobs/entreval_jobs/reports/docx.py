@@ -33,6 +33,7 @@ from entreval_jobs.reports.palette import (
 
 _W = nsdecls("w")
 _TEXT_WIDTH = Cm(17)
+_SHORT_TABLE = 8
 _ALIGNMENTS = {"l": "left", "c": "center", "r": "right"}
 # Name: size, colour, bold, and the space before and after, in points.
 _STYLES = {
@@ -143,7 +144,9 @@ def _add(document: Document, parts: Sequence[blocks.Block], level: int) -> None:
             case blocks.Facts(items):
                 labels = [_cell(label, "l", "Cell", WASH, MUTED) for label, _value in items]
                 values = [_cell(value, "l", "Fact", WASH) for _label, value in items]
-                _add_table(document, [_row(labels), _row(values)], [1] * len(items), ruled=False)
+                _add_table(
+                    document, [_row(labels, keep=True), _row(values)], [1] * len(items), ruled=False
+                )
             case blocks.Table():
                 if block.caption:
                     _paragraph(document, block.caption, "Caption")
@@ -168,7 +171,7 @@ def _add_table(document: Document, rows: list[str], widths: Sequence[float], rul
     grid = "".join(f'<w:gridCol w:w="{int(total * width / sum(widths))}"/>' for width in widths)
     line = f'w:val="single" w:sz="4" w:color="{_hex(RULE)}"'
     borders = f"<w:tblBorders><w:bottom {line}/><w:insideH {line}/></w:tblBorders>" if ruled else ""
-    margins = '<w:left w:w="60" w:type="dxa"/><w:right w:w="60" w:type="dxa"/>'
+    margins = '<w:left w:w="80" w:type="dxa"/><w:right w:w="80" w:type="dxa"/>'
     table = (
         f'<w:tbl {_W}><w:tblPr><w:tblW w:w="{total}" w:type="dxa"/>{borders}'
         f'<w:tblLayout w:type="fixed"/><w:tblCellMar>{margins}</w:tblCellMar></w:tblPr>'
@@ -187,11 +190,16 @@ def _rows(table: blocks.Table) -> list[str]:
     body = [
         [_body_cell(c, a, style) for c, a in zip(row, aligns, strict=True)] for row in table.rows
     ]
-    return [_row(header, "<w:tblHeader/>"), *map(_row, body)]
+    # The header stays on the page of the row below it, and a short table stays whole.
+    kept = len(body) - 1 if len(body) <= _SHORT_TABLE else 0
+    rows = [_row(cells, keep=at < kept) for at, cells in enumerate(body)]
+    return [_row(header, keep=True, repeat=True), *rows]
 
 
-def _row(cells: list[str], properties: str = "") -> str:
-    return f"<w:tr><w:trPr><w:cantSplit/>{properties}</w:trPr>{''.join(cells)}</w:tr>"
+def _row(cells: list[str], *, keep: bool = False, repeat: bool = False) -> str:
+    content = "".join(cells).replace("<w:ind ", "<w:keepNext/><w:ind " if keep else "<w:ind ")
+    header = "<w:tblHeader/>" if repeat else ""
+    return f"<w:tr><w:trPr><w:cantSplit/>{header}</w:trPr>{content}</w:tr>"
 
 
 def _body_cell(cell: blocks.Cell, align: str, style: str) -> str:
@@ -216,11 +224,9 @@ def _cell(
     indent: int = 0,
 ) -> str:
     font = ("<w:b/>" if bold else "") + (f'<w:color w:val="{_hex(colour)}"/>' if colour else "")
-    # A header, or a fact's label, stays on the page of the row below it.
-    keep = "<w:keepNext/>" if fill in (DEEP, WASH) and align != "c" else ""
     return (
         f'<w:tc><w:tcPr>{_shading(fill) if fill else ""}<w:vAlign w:val="center"/></w:tcPr>'
-        f'<w:p><w:pPr><w:pStyle w:val="{style}"/>{keep}<w:ind w:left="{160 * indent}"/>'
+        f'<w:p><w:pPr><w:pStyle w:val="{style}"/><w:ind w:left="{160 * indent}"/>'
         f'<w:jc w:val="{_ALIGNMENTS[align]}"/></w:pPr>'
         f'<w:r><w:rPr>{font}</w:rPr><w:t xml:space="preserve">{escape(_legal(text))}</w:t></w:r>'
         "</w:p></w:tc>"

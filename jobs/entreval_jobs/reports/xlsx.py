@@ -75,6 +75,8 @@ class Book:
             cells = frame[heading].astype(object).where(frame[heading].notna(), None).tolist()
             style = self.cell(num_format=formats[at], indent=int(formats[at] == "@"))
             sheet.write_column(HEADER_ROW + 1, at, cells, style)
+        sheet.fit_to_pages(1 + int(sum(widths.values()) // 170), 0)
+        sheet.repeat_columns(0)
         sheet.autofilter(HEADER_ROW, 0, HEADER_ROW + len(frame), frame.shape[1] - 1)
         return sheet
 

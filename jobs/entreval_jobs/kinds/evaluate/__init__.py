@@ -8,7 +8,7 @@ from pydantic import Field
 from entreval.language import N_
 from entreval.study.limits import DRAWS
 from entreval_jobs.kind import Kind, Params, Source, Stage, deferred
-from entreval_jobs.unit import Task, Workspace
+from entreval_jobs.unit import Task, Workspace, file_stem
 
 INSTITUTIONS = "institutions.json"
 
@@ -33,6 +33,14 @@ class EvaluateParams(Params):
     )
 
 
+def profile_name(institution: str) -> str:
+    return f"profiles/{file_stem(institution)}.json"
+
+
+def report_name(institution: str, suffix: str) -> str:
+    return f"reports/{file_stem(institution)}.{suffix}"
+
+
 def each_university(params: EvaluateParams, workspace: Workspace) -> list[Task]:
     listed = workspace.earlier_json(INSTITUTIONS) if params.reports else []
     return [Task(institution, institution) for institution in listed]
@@ -45,7 +53,7 @@ KIND = Kind(
     EvaluateParams,
     [
         Stage("score", deferred(_STAGES, "score")),
-        Stage("reports", deferred(_STAGES, "report"), each_university),
+        Stage("reports", deferred(f"{__name__}.reporting", "report"), each_university),
         Stage("summary", deferred(_STAGES, "summarise")),
     ],
 )

@@ -1,20 +1,19 @@
-"""The work of `evaluate`: score the study, report to each university, and sum up."""
+"""The work of `evaluate`: score the study, and sum up."""
 
 from collections.abc import Sequence
 
 from entreval.scoring.evaluation import Evaluation, evaluate
-from entreval.scoring.profiles import Profile, profiles
+from entreval.scoring.profiling import profiles
 from entreval.study.model import Study
 from entreval.study.snapshot import SNAPSHOT, save_snapshot
 from entreval.tables.writing import write_csv
-from entreval_jobs.kinds.evaluate import INSTITUTIONS, EvaluateParams
+from entreval_jobs.kinds.evaluate import INSTITUTIONS, EvaluateParams, profile_name
 from entreval_jobs.kinds.evaluate.findings import findings_of
-from entreval_jobs.reports.document import Report, Section
+from entreval_jobs.reports.document import Section
 from entreval_jobs.reports.evaluation.province import province_report
-from entreval_jobs.reports.evaluation.university import university_report
 from entreval_jobs.reports.html import write_html
 from entreval_jobs.results import write_json, write_result
-from entreval_jobs.unit import Unit, file_stem
+from entreval_jobs.unit import Unit
 
 _FINDINGS = "findings.json"
 
@@ -32,18 +31,15 @@ def score(
     summary = province_report(evaluation, joined)
     write_html(summary, unit.output("report.html"))
     if params.reports:
+        from entreval_jobs.reports.docx import write_docx
         from entreval_jobs.reports.evaluation.workbook import write_workbook
 
         write_workbook(evaluation, unit.output("scores.xlsx"))
-        _write_docx(summary, unit, "summary.docx", None)
+        write_docx(summary, unit.output("summary.docx"))
         write_json(evaluation.card.year.roster.ids, unit.scratch(INSTITUTIONS))
         for profile in profiles(evaluation):
             path = unit.output(profile_name(profile.institution), profile.institution)
             path.write_text(profile.model_dump_json(), encoding="utf-8")
-
-
-def profile_name(institution: str) -> str:
-    return f"profiles/{file_stem(institution)}.json"
 
 
 def _write_tables(evaluation: Evaluation, unit: Unit) -> None:
@@ -61,20 +57,6 @@ def _write_tables(evaluation: Evaluation, unit: Unit) -> None:
     for name, (table, decimals) in tables.items():
         if table is not None:
             write_csv(table, unit.output(f"{name}.csv"), decimals=decimals)
-
-
-def report(params: EvaluateParams, unit: Unit, joined: Sequence[Section] = ()) -> None:
-    """`joined` are other jobs' sections on this university."""
-    profile = Profile.model_validate_json(unit.earlier(profile_name(unit.key)).read_bytes())
-    described, name = university_report(profile, joined), f"reports/{file_stem(unit.key)}"
-    write_html(described, unit.output(f"{name}.html", unit.key))
-    _write_docx(described, unit, f"{name}.docx", unit.key)
-
-
-def _write_docx(described: Report, unit: Unit, name: str, owner: str | None) -> None:
-    from entreval_jobs.reports.docx import write_docx
-
-    write_docx(described, unit.output(name, owner))
 
 
 def summarise(params: EvaluateParams, unit: Unit, kind: str = "evaluate") -> None:
