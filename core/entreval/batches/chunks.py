@@ -10,14 +10,12 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-import chardet
-
 from entreval.errors import InputError, Place, Problem
-from entreval.language import _
 from entreval.tables.delimited import read_page, separator_and_width
 from entreval.tables.layout import TOP_ROWS, find_table
+from entreval.tables.reading import refuse_document
 from entreval.tables.table import Table
-from entreval.tables.text import _ENCODINGS
+from entreval.tables.text import encoding_of, undecodable
 
 CHUNK_CHARACTERS = 2**22
 _SAMPLE_BYTES = 2**20
@@ -77,6 +75,7 @@ def _texts(path: Path, origin: Place) -> Iterator[tuple[str, str, bool]]:
     with path.open(encoding=_encoding(path), newline="") as file:
         try:
             text, ahead = file.read(CHUNK_CHARACTERS), file.read(CHUNK_CHARACTERS)
+            refuse_document(text, origin)
             row = _row_pattern(separator_and_width(text[:_SAMPLE_BYTES])[0])
             # A short remainder joins the chunk before it, which keeps the footnotes together.
             while len(ahead) == CHUNK_CHARACTERS:
@@ -85,21 +84,13 @@ def _texts(path: Path, origin: Place) -> Iterator[tuple[str, str, bool]]:
                 yield text[: end or None], row, not end
                 text, ahead = text[end or len(text) :] + ahead, file.read(CHUNK_CHARACTERS)
         except UnicodeDecodeError as error:
-            message = _("This is not text in a known encoding. Save it as CSV UTF-8, or as XLSX.")
-            raise InputError(Problem(message, origin)) from error
+            raise undecodable(origin) from error
         yield text + ahead, row, True
 
 
 def _encoding(path: Path) -> str:
-    """Judged by the first lines that are not plain ASCII, however far down they are."""
+    """Judged by the first megabyte, and the first after it that is not plain ASCII."""
     with path.open("rb") as file:
-        sample = file.read(_SAMPLE_BYTES)
-        if b"\0" not in sample:  # which marks UTF-16
-            sample = b""
-            file.seek(0)
-            while len(sample) < _SAMPLE_BYTES and (piece := file.read(_SAMPLE_BYTES)):
-                piece += file.readline(_SAMPLE_BYTES)
-                lines = [] if piece.isascii() else piece.splitlines(keepends=True)
-                sample += b"".join(line for line in lines if not line.isascii())
-    found = chardet.detect(sample, include_encodings=_ENCODINGS, max_bytes=len(sample) + 1)
-    return found["encoding"] or "utf-8"
+        pieces = iter(lambda: file.read(_SAMPLE_BYTES) + file.readline(_SAMPLE_BYTES), b"")
+        first = next(pieces, b"")
+        return encoding_of(first + next((piece for piece in pieces if not piece.isascii()), b""))

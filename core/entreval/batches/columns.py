@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from entreval.errors import Problems
 from entreval.tables.headers import IDENTIFIERS
 from entreval.tables.numbers import Mark, decimal_marks, parse_numbers
-from entreval.tables.table import _NUMBER_AS_IDENTIFIER, Table
+from entreval.tables.table import NUMBER_AS_IDENTIFIER, WORD, Table, mostly_numbers
 from entreval.tables.text import key
 
 
@@ -40,7 +40,7 @@ class Evidence:
         )
 
     def numeric(self, strict: bool) -> bool:
-        mostly = not self.filled or (self.numbers > 0 and self.numbers >= 4 * self.faults)
+        mostly = not self.filled or mostly_numbers(self.numbers, self.faults)
         return mostly and not self.identifiers and (strict or not self.words)
 
     def witnesses(self, strict: bool) -> list[str]:
@@ -58,7 +58,7 @@ def evidence_of(cells: pa.Array) -> Evidence:
     distinct, counts = tally.field("values"), tally.field("counts").to_numpy()
     filled = int(counts[pc.not_equal(distinct, "").to_numpy(zero_copy_only=False)].sum())
     marks = decimal_marks(distinct)
-    if pc.any(pc.match_substring_regex(distinct, _NUMBER_AS_IDENTIFIER)).as_py():
+    if pc.any(pc.match_substring_regex(distinct, NUMBER_AS_IDENTIFIER)).as_py():
         return Evidence(filled, identifiers=True, marks=marks)
     numbers = parse_numbers(distinct, lambda: Mark.DOT)
     faulty = np.fromiter(numbers.faults, np.int64)
@@ -66,7 +66,7 @@ def evidence_of(cells: pa.Array) -> Evidence:
         filled,
         numbers=int(counts[np.isfinite(numbers.values)].sum()),
         faults=int(counts[faulty].sum()),
-        words=any(re.search(r"[^\W\d]", cell) for cell in distinct.take(faulty).to_pylist()),
+        words=any(re.search(WORD, cell) for cell in distinct.take(faulty).to_pylist()),
         percent=bool(numbers.percent.any()),
         marks=marks,
     )

@@ -1,0 +1,1 @@
+"""GA-K-means: a genetic search over sets of centres, with K-means as its local search."""

@@ -1,0 +1,221 @@
+"""Students' attributes, of mixed types, as points in which each attribute counts about equally.
+
+A number becomes its z-score, and a category a column of 0 or 1 for each value. What is blank or
+unknown takes the column's mean, so it pulls towards no cluster.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from itertools import accumulate, pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from entreval.clusters.kernel import Floats, Integers
+from entreval.errors import Problem, Problems
+from entreval.language import _
+from entreval.tables.table import Table
+from entreval.tables.text import key
+
+MOST_VALUES = 1000
+"""A column of text with more distinct values than this is no category."""
+MOST_COLUMNS = 100
+"""The values of one category that get a column, commonest first."""
+
+
+@dataclass(frozen=True)
+class Quantity:
+    name: str
+    mean: float
+    deviation: float
+
+    @property
+    def width(self) -> int:
+        return 1
+
+    @property
+    def unknown(self) -> Sequence[float]:
+        return [0.0]
+
+    def encode(self, table: Table, column: str, problems: Problems) -> Floats:
+        scores = (table.numbers(column, problems).values - self.mean) / self.deviation
+        return np.nan_to_num(scores)[:, None]
+
+
+@dataclass(frozen=True)
+class Category:
+    name: str
+    values: Sequence[str]
+    shares: Sequence[float]
+
+    @property
+    def width(self) -> int:
+        return len(self.values)
+
+    @property
+    def unknown(self) -> Sequence[float]:
+        return self.shares
+
+    def codes(self, table: Table, column: str) -> Integers:
+        """Each row's position in `values`; `width` where it is blank or none of them."""
+        codes, found = pd.factorize(table.texts(column))
+        known = {key(value): at for at, value in enumerate(self.values)}
+        return np.array([known.get(key(cell), self.width) for cell in found], np.intp)[codes]
+
+    def encode(self, table: Table, column: str, problems: Problems) -> Floats:
+        return np.vstack([np.eye(self.width), self.shares])[self.codes(table, column)]
+
+
+@dataclass(frozen=True)
+class Encoder:
+    attributes: Sequence[Quantity | Category]
+    notices: Sequence[Problem] = field(default=(), compare=False)
+    """Why each column that is not among the attributes was left out."""
+
+    @classmethod
+    def fit(cls, table: Table, columns: Sequence[str] | None = None) -> Encoder:
+        """From a table whose columns are typed, as by `table_of(table.frame(), origin)`."""
+        return cls.from_summaries(summarise(table, columns or table.columns), table)
+
+    @classmethod
+    def from_summaries(cls, summaries: Mapping[str, Summary], layout: Table) -> Encoder:
+        attributes, notices = [], []
+        for name, summary in summaries.items():
+            if reason := summary.unusable():
+                notices.append(Problem(reason, layout.place(column=name)))
+            else:
+                attributes.append(summary.attribute(name))
+        return cls(attributes, notices)
+
+    @property
+    def width(self) -> int:
+        return sum(attribute.width for attribute in self.attributes)
+
+    @property
+    def spans(self) -> dict[str, slice]:
+        """The encoded columns of each attribute."""
+        edges = pairwise(accumulate((a.width for a in self.attributes), initial=0))
+        return {a.name: slice(*span) for a, span in zip(self.attributes, edges, strict=True)}
+
+    def transform(self, table: Table) -> Floats:
+        """A row of `width` for each of the table's. A column that it lacks counts as blank."""
+        x, problems = np.empty((len(table), self.width), np.float32), Problems()
+        for attribute, span in zip(self.attributes, self.spans.values(), strict=True):
+            name = attribute.name
+            column = name if name in table.cells.columns else table.find(name)
+            absent = column is None
+            x[:, span] = attribute.unknown if absent else attribute.encode(table, column, problems)
+        problems.raise_any()
+        return x
+
+    def to_json(self) -> list[dict[str, Any]]:
+        return [asdict(attribute) for attribute in self.attributes]
+
+    @classmethod
+    def from_json(cls, saved: Sequence[Mapping[str, Any]]) -> Encoder:
+        return cls([Category(**each) if "values" in each else Quantity(**each) for each in saved])
+
+
+@dataclass(frozen=True)
+class Moments:
+    """A column of numbers in brief. `squares` is the sum of squared deviations from the mean."""
+
+    count: int = 0
+    mean: float = 0.0
+    squares: float = 0.0
+    low: float = np.inf
+    high: float = -np.inf
+
+    @classmethod
+    def of(cls, values: Floats) -> Moments:
+        values = values[~np.isnan(values)]
+        if not len(values):
+            return cls()
+        figures = (values.mean(), values.var() * len(values), values.min(), values.max())
+        return cls(len(values), *map(float, figures))
+
+    def __add__(self, other: Any) -> Moments:
+        """Chan, Golub and LeVeque's update, which loses no digits to a large mean."""
+        count, shift = self.count + other.count, other.mean - self.mean
+        share = other.count / max(count, 1)
+        squares = self.squares + other.squares + shift * shift * self.count * share
+        low, high = min(self.low, other.low), max(self.high, other.high)
+        return Moments(count, self.mean + shift * share, squares, low, high)
+
+    def unusable(self) -> str:
+        if not self.low < self.high:
+            return _alike()
+        # The whole numbers from a to b, once each, have exactly this spread.
+        serial = self.high - self.low + 1 == self.count > 20 and np.isclose(
+            self.squares, self.count * (self.count**2 - 1) / 12, rtol=1e-9
+        )
+        return _("This column numbers the rows, and was left out.") if serial else ""
+
+    def attribute(self, name: str) -> Quantity:
+        return Quantity(name, self.mean, (self.squares / self.count) ** 0.5)
+
+
+@dataclass(frozen=True)
+class Counts:
+    """A column of text in brief: each value's rows, or None past `MOST_VALUES` values."""
+
+    rows: Counter[str] | None
+
+    @classmethod
+    def of(cls, cells: pd.Series) -> Counts:
+        counts = cells.value_counts().drop("", errors="ignore")
+        return cls(Counter(counts.to_dict()) if len(counts) <= MOST_VALUES else None)
+
+    def __add__(self, other: Any) -> Counts:
+        if self.rows is None or other.rows is None:
+            return Counts(None)
+        rows = self.rows + other.rows
+        return Counts(rows if len(rows) <= MOST_VALUES else None)
+
+    def _by_value(self) -> list[tuple[str, int]]:
+        """Commonest first. Spellings that differ in case or spacing join the commonest one."""
+        spelling: dict[str, str] = {}
+        rows: Counter[str] = Counter()
+        for cell, count in sorted((self.rows or {}).items(), key=lambda pair: (-pair[1], pair[0])):
+            rows[spelling.setdefault(key(cell), cell)] += count
+        return rows.most_common()
+
+    def unusable(self) -> str:
+        values = len(self._by_value())
+        filled = 0 if self.rows is None else self.rows.total()
+        if self.rows is None or values > max(10, filled / 2) or values == filled > 4:
+            return _("This column has too many different values for a category, and was left out.")
+        return _alike() if values < 2 else ""
+
+    def attribute(self, name: str) -> Category:
+        values, counts = zip(*self._by_value(), strict=True)
+        shares = [count / sum(counts) for count in counts[:MOST_COLUMNS]]
+        return Category(name, list(values[:MOST_COLUMNS]), shares)
+
+
+Summary = Moments | Counts
+
+
+def _alike() -> str:
+    return _("This column is empty or the same for all, and was left out.")
+
+
+def is_quantity(cells: pd.Series) -> bool:
+    return pd.api.types.is_numeric_dtype(cells) and not pd.api.types.is_bool_dtype(cells)
+
+
+def summarise(table: Table, columns: Sequence[str]) -> dict[str, Summary]:
+    """Summaries that add up across batches."""
+    problems = Problems()
+    summaries: dict[str, Summary] = {
+        name: Moments.of(table.numbers(name, problems).values)
+        if is_quantity(table.cells[name])
+        else Counts.of(table.texts(name))
+        for name in columns
+    }
+    problems.raise_any()
+    return summaries

@@ -1,0 +1,172 @@
+"""GA-K-means over a source of any size.
+
+1. Evolve a population on a small even sample; with no K given, a short run for each K, of which
+   the silhouette picks one.
+2. Move the population to a larger sample that favours the rows it fits worst, and evolve it again.
+3. Race the fittest on all rows, together in each pass, and run the winner to convergence.
+
+A small source is its own sample. Only passes over all rows go to the engine.
+"""
+
+import operator
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from entreval.batches.source import Batch, Source
+from entreval.clusters.evolution import Population
+from entreval.clusters.kernel import Floats
+from entreval.clusters.lloyd import Descent, Solution, descend
+from entreval.clusters.points import Points, Tally, joined, serial_blas
+from entreval.clusters.sampling import even_sample, important_sample
+from entreval.clusters.silhouette import distances, silhouette
+
+SILHOUETTE_ROWS = 3000
+_SAMPLE_ROWS = 4000
+_SAMPLE_ROWS_PER_CLUSTER = 200
+_SECOND_SAMPLE = 6
+_RACERS, _HEAT = 4, 3
+_TOLERANCE = 1e-6
+
+
+@dataclass(frozen=True)
+class Settings:
+    """With `clusters` None, the silhouette chooses from 2 to `most_clusters`."""
+
+    clusters: int | None
+    most_clusters: int = 20
+    population: int = 6
+    generations: int = 20
+    passes: int = 300
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Clustering:
+    """The centres, largest cluster first. There are fewer than asked if distinct rows run out."""
+
+    centres: Floats
+    silhouettes: dict[int, float]
+    generations: list[tuple[float, float]]
+    """The best and mean error of each generation on the first sample, scaled to all rows."""
+    passes: list[float]
+    """The least error after each pass over all rows."""
+    sample: Points
+    """An even sample, for `sample_silhouette`."""
+
+    def sample_silhouette(self) -> float:
+        rows = self.sample
+        return silhouette(distances(rows), rows.nearest(self.centres)[0], rows.weights)
+
+
+def search(source: Source[Points], settings: Settings) -> Clustering:
+    with serial_blas():
+        return _Search(source, settings).run()
+
+
+class _Search:
+    def __init__(self, source: Source[Points], settings: Settings) -> None:
+        self.source, self.settings = source, settings
+        self.rng = np.random.default_rng(settings.seed)
+
+    def run(self) -> Clustering:
+        settings = self.settings
+        weight = self.source.fold(_weight, operator.add)
+        size = self._sample_size()
+        whole = self.source.size <= 2 * size
+        first = self._all_rows() if whole else even_sample(self.source, size, weight, self._seed())
+        first = first.distinct()
+        judged = self._judged(first)
+        silhouettes, population = self._founded(first, judged)
+        population.evolve(settings.generations, patience=3 if whole else 2)
+        fittest = population.members
+        if not whole:
+            fittest = self._resampled(fittest, _SECOND_SAMPLE * size)
+        best, passes = self._polished(fittest)
+        order = np.argsort(-best.sizes.astype(np.float32), kind="stable")
+        centres = best.centres[order[best.sizes[order] > 0]]
+        return Clustering(centres, silhouettes, population.history, passes, judged)
+
+    def _seed(self) -> int:
+        return int(self.rng.integers(2**63))
+
+    def _sample_size(self) -> int:
+        clusters = self.settings.clusters or self.settings.most_clusters
+        return max(_SAMPLE_ROWS, _SAMPLE_ROWS_PER_CLUSTER * clusters)
+
+    def _all_rows(self) -> Points:
+        return joined(list(self.source.map(operator.attrgetter("rows"))))
+
+    def _judged(self, sample: Points) -> Points:
+        """Rows for the silhouette, with weights that count rows: the lightest stands for one."""
+        if len(sample) > SILHOUETTE_ROWS:
+            sample = sample[self.rng.choice(len(sample), SILHOUETTE_ROWS, replace=False)]
+            return Points(sample.x, sample.weights / sample.weights.min())
+        return Points(sample.x, sample.weights / min(sample.weights.min(), 1))
+
+    def _founded(self, sample: Points, judged: Points) -> tuple[dict[int, float], Population]:
+        """The first generation for the K that was given, or that has the best silhouette."""
+        settings = self.settings
+        population = Population(sample, settings.population, self.rng)
+        scores: dict[int, float] = {}
+        if settings.clusters is not None:
+            population.found(settings.clusters)
+            return scores, population
+        between, trials = distances(judged), {}
+        for clusters in range(2, min(settings.most_clusters, len(sample)) + 1):
+            trials[clusters] = trial = Population(sample, 2, self.rng)
+            trial.found(clusters)
+            trial.evolve(1, patience=1)
+            labels = judged.nearest(trial.members[0].centres)[0]
+            scores[clusters] = silhouette(between, labels, judged.weights)
+        chosen = max(scores, key=lambda clusters: round(scores[clusters], 9), default=1)
+        population.members = trials[chosen].members if trials else []
+        population.found(chosen)
+        return scores, population
+
+    def _resampled(self, fittest: list[Solution], size: int) -> list[Solution]:
+        if self.source.size <= 1.5 * size:
+            sample = self._all_rows()
+        else:
+            (tally,) = self._score([fittest[0].centres])
+            rough = replace(fittest[0], sizes=tally.sizes, error=tally.error)
+            sample = important_sample(self.source, rough, size, self._seed())
+        population = Population(
+            sample.distinct(), max(self.settings.population * 2 // 3, 1), self.rng
+        )
+        population.adopt(fittest[: population.size])
+        population.evolve(self.settings.generations, patience=1)
+        return population.members
+
+    def _score(self, population: Sequence[Floats]) -> Sequence[Tally]:
+        return self.source.fold(partial(_tallies, population), _added)
+
+    def _polished(self, fittest: Sequence[Solution]) -> tuple[Solution, list[float]]:
+        """Halve the field after each heat."""
+        racers = [Descent(solution.centres, _TOLERANCE) for solution in fittest[:_RACERS]]
+        errors: list[float] = []
+        while len(errors) < self.settings.passes and descend(self._score, racers, 1):
+            errors.append(min(racer.best.error for racer in racers))
+            if len(errors) % _HEAT == 0:
+                racers = _ranked(racers)[: (len(racers) + 1) // 2]
+        return _ranked(racers)[0].best, errors
+
+
+def _ranked(racers: Sequence[Descent]) -> list[Descent]:
+    """To nine places, so that rounding breaks no tie."""
+    least = min(racer.best.error for racer in racers) or 1.0
+    return sorted(racers, key=lambda racer: round(racer.best.error / least, 9))
+
+
+def _weight(batch: Batch[Points]) -> float:
+    return float(batch.rows.weights.sum())
+
+
+def _tallies(population: Sequence[Floats], batch: Batch[Points]) -> list[Tally]:
+    return batch.rows.tallies(population)
+
+
+def _added(left: list[Tally], right: list[Tally]) -> list[Tally]:
+    return [one + other for one, other in zip(left, right, strict=True)]
