@@ -1,15 +1,17 @@
 """The columns that ratings, student lists and course lists share: identifiers, and yes or no."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from entreval.errors import Problems
+from entreval.errors import Place, Problems
 from entreval.language import _
 from entreval.tables.table import Table
 from entreval.tables.text import key
+from entreval.tables.typed import table_of
 
 STUDENT = ("student", "user", "user id", "learner", "learner id", "学生编号", "用户")
 COURSE = ("course", "course code", "item", "item id", "课程号")
@@ -29,6 +31,20 @@ YES_OR_NO = dict.fromkeys(_YES, 1.0) | dict.fromkeys(_NO, 0.0)
 def named(table: Table, chosen: str | None, usual: tuple[str, ...]) -> str:
     """The column that the user chose; else the one with a usual header."""
     return table.need(chosen) if chosen else table.need(*usual)
+
+
+def keyed(table: Table, chosen: str | None, usual: tuple[str, ...]) -> str:
+    """A list's column of identifiers: headed as in the ratings, as usual, or `id` or `code`."""
+    return table.need(*([chosen] if chosen else []), *usual, "id", "code")
+
+
+def identifiers(values: Iterable[object]) -> pd.Index:
+    """Identifiers as a table's would be read, so that 17, 17.0 and "17" are one student."""
+    problems = Problems()
+    table = table_of(pd.DataFrame({"id": pd.Series(list(values), dtype=object)}), Place())
+    found = table.identifiers("id", problems)
+    problems.raise_any()
+    return pd.Index(found, dtype="str", name=None)
 
 
 def distinct(table: Table, column: str) -> tuple[NDArray[np.int32], Table]:

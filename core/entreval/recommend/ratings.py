@@ -25,6 +25,7 @@ from entreval.recommend.columns import (
 from entreval.tables.table import Table
 from entreval.tables.text import key
 
+Array = NDArray[Any]
 Feedback = Literal["ratings", "likes", "enrolments"]
 
 RATING = ("rating", "ratings", "stars", "liked", "like", "score", "打分", "喜欢")
@@ -74,6 +75,30 @@ class Ratings:
         # By way of text, so that a stored 4.7 is 4.7 again, not 4.699999809.
         return float(str(self.matrix.data.min())), float(str(self.matrix.data.max()))
 
+    def liking(self, ratings: Array) -> Array:
+        """Ratings as weights, from 0.2 for the lowest to 1 for the highest: r / 5 on 1 to 5."""
+        low, high = self.scale
+        if low == high or self.feedback == "enrolments":
+            return np.ones_like(ratings)
+        weights = ratings - high
+        weights *= 0.8 / (high - low)
+        weights += 1
+        return np.clip(weights, 0.2, 1, out=weights)
+
+    def liked(self) -> csr_array:
+        """`taken` as weights. A course with no rating counts as the mean rating."""
+        given = np.nan_to_num(self.taken.data, nan=float(self.matrix.data.mean(dtype=float)))
+        return with_values(self.taken, self.liking(given))
+
+    def widened(self, students: pd.Index, courses: pd.Index) -> Ratings:
+        """The same ratings among more students and courses, which are in order too."""
+        sizes = np.zeros(len(students) + 1, np.int32)
+        sizes[students.get_indexer(self.students) + 1] = np.diff(self.taken.indptr)
+        columns = courses.get_indexer(self.courses).astype(np.int32)[self.taken.indices]
+        parts = self.taken.data, columns, sizes.cumsum(dtype=np.int32)
+        taken = csr_array(parts, (len(students), len(courses)))
+        return replace(self, students=students, courses=courses, taken=taken)
+
     def keeping(self, kept: NDArray[np.bool_]) -> Ratings:
         """The same students and courses, with only these entries of `taken`."""
         return replace(self, taken=entries(self.taken, kept))
@@ -108,7 +133,7 @@ def read_ratings(table: Table, columns: RatingColumns | None = None) -> Ratings:
     """
     columns = columns or RatingColumns()
     problems = Problems()
-    student, course, rating = _find_columns(table, columns)
+    student, course, rating = find_columns(table, columns)
     if not len(table):
         raise InputError(Problem(_("It holds no ratings."), table.origin))
     rows, students = coded(table, student, problems)
@@ -139,7 +164,8 @@ def read_ratings(table: Table, columns: RatingColumns | None = None) -> Ratings:
     return Ratings(students, courses, taken, feedback, repeats, notices)
 
 
-def _find_columns(table: Table, columns: RatingColumns) -> tuple[str, str, str | None]:
+def find_columns(table: Table, columns: RatingColumns) -> tuple[str, str, str | None]:
+    """The columns of students, of courses and, if there is one, of ratings."""
     problems = Problems()
     found: list[str] = []
     for chosen, usual in ((columns.student, STUDENT), (columns.course, COURSE)):

@@ -1,0 +1,102 @@
+"""Ratings, students and courses: read, checked against each other, and lined up."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from entreval.clusters.attributes import Encoder
+from entreval.errors import InputError, Problem, Problems
+from entreval.language import _
+from entreval.recommend.catalogue import Catalogue, read_catalogue
+from entreval.recommend.columns import STUDENT, coded, distinct, identifiers, keyed, named
+from entreval.recommend.ratings import Array, RatingColumns, Ratings, read_ratings
+from entreval.recommend.students import Roll, encoded, read_roll
+from entreval.tables.table import Table
+
+
+@dataclass(frozen=True)
+class Records:
+    """All that is known, lined up: a row for each student and a column for each course."""
+
+    ratings: Ratings
+    catalogue: Catalogue
+    encoder: Encoder
+    attributes: Array
+    opted_out: Array
+    notices: tuple[Problem, ...] = ()
+
+
+def read_records(
+    ratings: Table,
+    students: Table | None,
+    courses: Table | None,
+    columns: RatingColumns,
+    *,
+    attributes: Sequence[str] = (),
+    opted_out: Collection[object] = (),
+    deleted: Collection[object] = (),
+) -> Records:
+    """Check the tables, and report all their faults together. `deleted` students are left out."""
+    problems, roll = Problems(), None
+    if len(deleted):
+        gone = identifiers(deleted)
+        ratings = _without(ratings, named(ratings, columns.student, STUDENT), gone)
+        if students is not None:
+            students = _without(students, keyed(students, columns.student, STUDENT), gone)
+    given = read_ratings(ratings, columns)
+    _check_one_university(ratings, named(ratings, columns.student, STUDENT))
+    everyone, offered, catalogue = given.students, given.courses, Catalogue.bare(given.courses)
+    if courses is not None:
+        with problems.gathering():
+            offered, catalogue = read_catalogue(courses, columns.course, offered, problems)
+    if students is not None and len(students):
+        with problems.gathering():
+            roll = read_roll(students, columns.student, problems)
+            _check_one_university(students, roll.column)
+    problems.raise_any()
+    everyone = everyone if roll is None else everyone.union(roll.students)
+    encoder = Encoder([]) if roll is None else roll.encoder(attributes)
+    described = np.full((len(everyone), encoder.width), np.nan, np.float32)
+    out = everyone.isin(identifiers(opted_out))
+    if roll is not None:
+        at = everyone.get_indexer(roll.students)
+        described[at] = encoded(encoder, roll.table)
+        out[at] |= roll.opted_out
+        _check_overlap(roll, given.students, problems)
+    notices = (*given.notices, *problems.notices, *encoder.notices)
+    return Records(given.widened(everyone, offered), catalogue, encoder, described, out, notices)
+
+
+def _without(table: Table, column: str, gone: pd.Index) -> Table:
+    codes, students = coded(table, column, Problems())
+    return table.take(~students.isin(gone)[codes])
+
+
+def _check_one_university(table: Table, column: str) -> None:
+    """Two universities' student 17 are two people, who must not share a record."""
+    institution = table.find("institution")
+    if institution in (None, column):
+        return
+    students, institutions = distinct(table, column)[0], distinct(table, str(institution))[0]
+    last = np.zeros(students.max() + 1, np.int32)
+    last[students] = institutions
+    if len(rows := np.flatnonzero(last[students] != institutions)):
+        message = _(
+            "This student's id occurs under more than one university. Train each university on "
+            "its own with --by {column}, or give each student an id of their own.",
+            column=institution,
+        )
+        raise InputError(Problem(message, table.place(int(rows[0]), column)))
+
+
+def _check_overlap(roll: Roll, rated: pd.Index, problems: Problems) -> None:
+    if not roll.students.isin(rated).any():
+        message = _(
+            "None of these students is in the ratings, so nothing can be learned from their "
+            "attributes. Check that both tables write ids in the same way."
+        )
+        problems.notice(message, roll.table.place(column=roll.column))

@@ -1,0 +1,140 @@
+"""The job's tables: whole, or as one university's rows that still know their places in the file."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from entreval.errors import Place, Problem, Problems
+from entreval.language import _
+from entreval.recommend.choices import COLUMNS, read_choices
+from entreval.recommend.columns import STUDENT, coded, keyed
+from entreval.recommend.ratings import RatingColumns, find_columns
+from entreval.recommend.records import Records, read_records
+from entreval.tables.reading import open_table
+from entreval.tables.table import Table
+from entreval_jobs import grouping
+from entreval_jobs.kinds.recommend import RecommendParams
+from entreval_jobs.results import write_json
+from entreval_jobs.unit import Unit
+
+_ROW = " row"  # headers are tidied, so none starts with a space
+
+
+def columns_of(params: RecommendParams) -> RatingColumns:
+    return RatingColumns(params.student_column, params.course_column, params.rating_column)
+
+
+def _opened(path: Path | None, expected: Sequence[str | None]) -> Table | None:
+    return None if path is None else open_table(path, expect=list(filter(None, expected)))
+
+
+def _ratings(params: RecommendParams) -> Table:
+    return open_table(params.ratings, expect=columns_of(params).expected)
+
+
+def _students(params: RecommendParams) -> Table | None:
+    return _opened(params.students, [params.student_column, "student", params.by])
+
+
+def _courses(params: RecommendParams) -> Table | None:
+    return _opened(params.courses, [params.course_column, "course", "category", "prerequisites"])
+
+
+def _choices(params: RecommendParams) -> pd.DataFrame:
+    table = _opened(params.choices, COLUMNS)
+    if table is None or not len(table):
+        return pd.DataFrame(columns=COLUMNS, dtype="str")
+    return read_choices(table, params.student_column, params.by)
+
+
+def _records(
+    params: RecommendParams, tables: tuple[Table, Table | None, Table | None], choices: pd.DataFrame
+) -> Records:
+    return read_records(
+        *tables,
+        columns_of(params),
+        attributes=params.attributes,
+        opted_out=choices.student[choices.choice == "opted-out"],
+        deleted=choices.student[choices.choice == "deleted"],
+    )
+
+
+def _memberships(table: Table, student: str | None, by: str) -> pd.DataFrame:
+    """Each distinct `student, institution` of the table. Its faults are reported elsewhere."""
+    who, students = coded(table, keyed(table, student, STUDENT), Problems())
+    where, institutions = coded(table, by, Problems())
+    who, where = np.divmod(pd.unique(who * np.int64(len(institutions)) + where), len(institutions))
+    return pd.DataFrame({"student": students[who], "institution": institutions[where]})
+
+
+def whole(params: RecommendParams) -> tuple[Records, pd.Series]:
+    """Everyone's records, and each student's university where the tables name it."""
+    ratings, students, choices = _ratings(params), _students(params), _choices(params)
+    find_columns(ratings, columns_of(params))
+    homes = pd.Series([], pd.Index([], dtype="str"), "str")
+    for table in (ratings, students):
+        if table is not None and len(table) and (column := table.find("institution")):
+            named = _memberships(table, params.student_column, column).set_index("student")
+            homes = pd.concat([homes, named.institution])
+    homes = homes[~homes.index.duplicated()]
+    home = homes.reindex(choices.student, fill_value="").to_numpy()
+    choices = choices[(choices.institution == "") | (home == "") | (choices.institution == home)]
+    records = _records(params, (ratings, students, _courses(params)), choices)
+    return records, homes.reindex(records.ratings.students, fill_value="")
+
+
+def split(params: RecommendParams, by: str, unit: Unit) -> list[Problem]:
+    """Leave each university its rows. Returns the notices about the files as wholes."""
+    ratings, students, problems = _ratings(params), _students(params), Problems()
+    find_columns(ratings, columns_of(params))
+    _choices(params)  # a fault in this file is the job's, not a university's
+    institutions = grouping.institutions_of(ratings, by)
+    _leave(unit, ratings, institutions, "rows")
+    if students is not None and students.find(by):
+        theirs = grouping.institutions_of(students, by)
+        for institution in sorted(set(theirs.unique()) - set(institutions.unique())):
+            unit.set_aside(institution, _("It has students, but no ratings to learn from."))
+        cells = students.cells.drop(columns=students.need(by))
+        _leave(unit, replace(students, cells=cells), theirs, "students")
+    elif students is not None:
+        ids = students.identifiers(keyed(students, params.student_column, STUDENT), problems)
+        problems.raise_any()
+        rows = pd.DataFrame({"student": ids.array, "at": np.arange(len(ids))})
+        rows = rows.merge(_memberships(ratings, params.student_column, ratings.need(by)))
+        _leave(unit, students.take(rows["at"].to_numpy()), rows.institution, "students")
+        message = _(
+            "It has no column {column}, so students were matched by id alone, and those with no "
+            "ratings were left out.",
+            column=by,
+        )
+        problems.notice(message, students.origin)
+    return [*ratings.notices, *problems.notices]
+
+
+def _leave(unit: Unit, table: Table, institutions: pd.Series, name: str) -> None:
+    # A category column would carry every university's values into each one's part.
+    plain = dict.fromkeys(table.cells.select_dtypes("category"), "str")
+    grouping.split(unit, institutions, table.cells.astype(plain).reset_index(names=_ROW), name)
+    layout = {name: getattr(table, name) for name in ("headers", "positions", "separator", "typed")}
+    write_json(layout | {"origin": asdict(table.origin)}, unit.scratch(f"{name}.layout.json"))
+
+
+def _own_table(unit: Unit, name: str) -> Table:
+    layout = unit.earlier_json(f"{name}.layout.json")
+    cells = grouping.own_rows(unit, name).set_index(_ROW).rename_axis(None)
+    return Table(cells, **layout | {"origin": Place(**layout["origin"])})
+
+
+def own(params: RecommendParams, by: str, unit: Unit) -> Records:
+    """This unit's university's records. A course that names no university is offered by all."""
+    listed = grouping.has_of(unit, unit.key, "students.arrow")
+    students = _own_table(unit, "students") if listed else None
+    courses, choices = _courses(params), _choices(params)
+    if courses is not None and courses.find(by):
+        offered = grouping.institutions_of(courses, by, required=False).isin(["", unit.key])
+        courses = replace(courses.take(offered.to_numpy()), notices=()) if offered.any() else None
+    choices = choices[choices.institution.isin(["", unit.key])]
+    return _records(params, (_own_table(unit, "rows"), students, courses), choices)
