@@ -112,6 +112,14 @@ def test_on_shuffled_labels_the_report_says_that_the_model_found_nothing(job, ki
     assert ran.table("scores.csv")["rank"].isna().all() == (kind == "quality")
 
 
+def test_nobody_is_ranked_on_a_topic_that_predicts_nothing(job):
+    rows = survey(3, 150)
+    rows[["X6", "X7"]] = np.random.default_rng(0).integers(1, 6, (450, 2))
+    scores = job("quality", rows, target="outcome").table("scores.csv")
+    assert scores["Training and skills_rank"].isna().all()
+    assert scores["Teachers_rank"].notna().all()
+
+
 def test_the_order_of_rows_changes_no_figure(job):
     first, second = (job("quality", rows, target="outcome") for rows in (SMALL, SMALL[::-1]))
     for name in ("scores.csv", "metrics.csv", "items.csv"):

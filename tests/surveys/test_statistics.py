@@ -76,7 +76,7 @@ def test_a_constant_or_copied_item_gives_no_false_figure():
 
 
 def test_change_is_paired_by_student_whatever_the_order():
-    before, after = correlated(30, 2).T + [[0], [0.5]]
+    before, after = correlated(30, 2).T + np.c_[[0, 0.5]]
     ids = [f"s{at}" for at in range(30)]
     found = change(pd.Series(before, ids), pd.Series(after, ids)[::-1])
     expected = stats.ttest_rel(after, before)

@@ -20,7 +20,7 @@ from sklearn.tree import DecisionTreeRegressor
 from entreval.arrays import Floats, Integers, Mask
 from entreval.surveys.metrics import FOLDS
 from entreval.surveys.patterns import distinct_rows
-from entreval.trees.kernels import side_by_side
+from entreval.threads import side_by_side
 from entreval.trees.prediction import predict_proba
 from entreval.trees.tree import Tree, forest, from_sklearn
 
@@ -68,7 +68,7 @@ def grow(
         return _grove(patterns, weights, size, leaf, np.random.default_rng([seed, *pair]))
 
     # On few patterns a tree's cost is Python's, and threads would only queue for the GIL.
-    return Groves(side_by_side(grove, PAIRS, len(patterns) * trees))
+    return Groves(list(side_by_side(grove, PAIRS, None if len(patterns) > 2000 else 1)))
 
 
 def _grove(

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy.linalg import lapack
 
 from entreval.arrays import Floats
-from entreval.trees.kernels import side_by_side
+from entreval.threads import side_by_side
 
 Reals = NDArray[np.floating[Any]]
 
@@ -49,11 +49,7 @@ def _summed(part: Callable[[slice], Reals], rows: int, cells_a_row: int) -> Floa
             total += more
         return total
 
-    total, batch = np.zeros(()), 16 * _RUN
-    for first in range(0, rows, batch):
-        starts = range(first, min(first + batch, rows), _RUN)
-        total = total + sum(side_by_side(run, starts, rows * cells_a_row // 8))
-    return total
+    return np.asarray(sum(side_by_side(run, range(0, rows, _RUN), None if rows > _RUN else 1)))
 
 
 def scaled(values: Floats, ends: Floats, kind: type[np.floating[Any]]) -> Reals:

@@ -149,8 +149,8 @@ def _rank(entry: Findings) -> str:
     return f"{entry['rank']} ({entry['rank_low']}–{entry['rank_high']})" if entry["rank"] else "–"
 
 
-def scores(findings: Findings) -> list[Block]:
-    """The whole's score and each topic's: a table, and for the province a chart too."""
+def scores(findings: Findings, more: Mapping[str, Sequence[Cell]]) -> Table:
+    """The whole's score and each topic's, with `more` columns after them."""
     entries = findings["scores"]
     names = [_(_WHOLES[findings["kind"]]), *(entry["name"] for entry in entries[1:])]
     columns: dict[str, Sequence[Cell]] = {
@@ -162,7 +162,8 @@ def scores(findings: Findings) -> list[Block]:
         columns[_("Rank (90% range)")] = [_rank(entry) for entry in entries]
     if any(entry["province"] is not None for entry in entries):
         columns[_("All respondents")] = [figure(entry["province"]) for entry in entries]
-    return [Table(list(columns), list(zip(*columns.values(), strict=True)), "llr")]
+    columns |= more
+    return Table(list(columns), list(zip(*columns.values(), strict=True)), "llr")
 
 
 def ranking(findings: Findings) -> list[Block]:

@@ -67,11 +67,10 @@ def _reliability(findings: Findings) -> list[Block]:
     )
     items = [
         [
-            item,
+            _("{item} (looks reversed)", item=item) if each["looks_reversed"][at] else item,
             each["topic"],
             figure(each["item_total"][at]),
             figure(each["alpha_without"][at], 3),
-            _("Looks reversed") if each["looks_reversed"][at] else "",
         ]
         for each in topics
         for at, item in enumerate(each["items"])
@@ -80,7 +79,7 @@ def _reliability(findings: Findings) -> list[Block]:
     content: list[Block] = [
         Text(text),
         Table([*columns, _("Bartlett's χ² (df)"), "p"], rows, dense=True),
-        Table([*by_item, _("Remark")], items, "llrrl", dense=True),
+        Table(by_item, items, "llr", dense=True),
     ]
     return [Section(_("Reliability"), content)] if rows else []
 

@@ -48,22 +48,25 @@ class Method:
 
 
 def write_pooled(
-    method: Method, unit: Unit, intake: Intake, found: Findings, arrays: Arrays, *, ranked: bool
+    method: Method, unit: Unit, intake: Intake, found: Findings, arrays: Arrays, ranked: list[bool]
 ) -> None:
-    """Save the pooled model and the scored rows, and give each university's task its part."""
+    """Save the pooled model and the scored rows, and give each university's task its part.
+
+    `ranked` says whether to rank the universities on the whole, and on each topic.
+    """
     design, rows = intake.design, intake.rows
     unit.output("model.npz")
     save(unit.output(MODEL), method.kind, design, arrays)
     _write_respondents(method, rows, design, unit.output("respondents.csv"))
     scores = rows[design.score_columns].where(rows["used"], axis=0)
     names = [method.whole, *design.topics]
-    whole = standings(scores, pd.Series("", rows.index), names, unit.seed, ranked=False)[""]
+    whole = standings(scores, pd.Series("", rows.index), names, unit.seed, [False] * len(names))[""]
     province = _findings(method, rows, design, whole) | found
     write_json(province | {"reading": intake.reading}, unit.scratch(FINDINGS))
     write_json(intake.notes, unit.scratch("notes.json"))
     if design.by:
         grouping.split(unit, rows["institution"], rows)
-        each = standings(scores, rows["institution"], names, unit.seed, ranked=ranked)
+        each = standings(scores, rows["institution"], names, unit.seed, ranked)
         entries = [{"institution": name, **entry} for name in each for entry in each[name]]
         frame = pd.DataFrame(entries, dtype=object).convert_dtypes()
         grouping.split(unit, frame.pop("institution"), frame, "standing")

@@ -32,7 +32,7 @@ def _ranks(means: Floats, errors: Floats, rng: np.random.Generator) -> Floats:
 
 
 def standings(
-    scores: pd.DataFrame, institutions: pd.Series, names: list[str], seed: int, *, ranked: bool
+    scores: pd.DataFrame, institutions: pd.Series, names: list[str], seed: int, ranked: list[bool]
 ) -> dict[str, list[Findings]]:
     """For each university, an entry for each column of `scores`. Intervals are 95%."""
     grouped, rng = scores.groupby(institutions.to_numpy()), np.random.default_rng(seed)
@@ -40,7 +40,9 @@ def standings(
     margins = stdtrit(counts - 1, 0.975) * errors
     found: dict[str, list[Findings]] = {name: [] for name in grouped.size().index}
     for at, name in enumerate(names):
-        ranks = _ranks(means[:, at] if ranked else np.full(len(means), np.nan), errors[:, at], rng)
+        ranks = _ranks(
+            means[:, at] if ranked[at] else np.full(len(means), np.nan), errors[:, at], rng
+        )
         peers = int((~np.isnan(means[:, at])).sum())
         province = scores.iloc[:, at].mean() if peers > FEWEST_PEERS else np.nan
         for row, entries in enumerate(found.values()):

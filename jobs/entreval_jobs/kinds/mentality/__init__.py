@@ -9,9 +9,8 @@ from pydantic import Field
 
 from entreval.language import N_
 from entreval_jobs import grouping
-from entreval_jobs.kind import Kind, Stage
+from entreval_jobs.kind import Kind, Stage, deferred
 from entreval_jobs.surveys.params import SurveyParams
-from entreval_jobs.unit import Unit
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,38 +27,21 @@ class MentalityParams(SurveyParams):
     hidden: int = Field(14, ge=1, le=100, description=N_("The networks' hidden units."))
 
 
-def _pool(params: MentalityParams, unit: Unit) -> None:
-    from entreval_jobs.kinds.mentality.work import pool
-
-    pool(params, unit)
-
-
-def _university(params: MentalityParams, unit: Unit) -> None:
-    from entreval_jobs.kinds.mentality.work import university
-
-    university(params, unit)
-
-
-def _summary(params: MentalityParams, unit: Unit) -> None:
-    from entreval_jobs.kinds.mentality.work import METHOD
-    from entreval_jobs.surveys.stages import sum_up
-
-    sum_up(METHOD, params, unit)
-
-
 def _predict(folder: Path, table: Path) -> pd.DataFrame:
     from entreval_jobs.kinds.mentality.work import predict
 
     return predict(folder, table)
 
 
+_WORK = f"{__name__}.work"
+
 KIND = Kind(
     "mentality",
     MentalityParams,
     [
-        Stage("pool", _pool),
-        Stage("universities", _university, grouping.tasks, tolerant=True),
-        Stage("summary", _summary),
+        Stage("pool", deferred(_WORK, "pool")),
+        Stage("universities", deferred(_WORK, "university"), grouping.tasks, tolerant=True),
+        Stage("summary", deferred(_WORK, "summary")),
     ],
     _predict,
 )

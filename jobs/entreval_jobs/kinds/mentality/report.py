@@ -36,7 +36,7 @@ def findings_blocks(findings: Findings) -> list[Block]:
     )
     return [
         *blocks.opening(findings),
-        Section(_("Mentality profile"), [Text(meaning), *blocks.scores(findings), grades]),
+        Section(_("Mentality profile"), [Text(meaning), blocks.scores(findings, {}), grades]),
         *blocks.ranking(findings),
         _factors(findings),
         *blocks.model(findings, curves=True),

@@ -106,7 +106,7 @@ def pool(params: MentalityParams, unit: Unit) -> None:
         chances[known.index] = comparison.held_out[comparison.best]
         rows["held_out"], arrays = chances, comparison.predictor.arrays()
     scored = replace(intake, design=design, rows=rows)
-    stages.write_pooled(METHOD, unit, scored, found, arrays, ranked=True)
+    stages.write_pooled(METHOD, unit, scored, found, arrays, [True] * len(design.score_columns))
 
 
 def university(params: MentalityParams, unit: Unit) -> None:
@@ -120,6 +120,10 @@ def university(params: MentalityParams, unit: Unit) -> None:
         return found | {"model": model}, comparison.predictor.arrays()
 
     stages.visit_university(METHOD, params, unit, study)
+
+
+def summary(params: MentalityParams, unit: Unit) -> None:
+    stages.sum_up(METHOD, params, unit)
 
 
 def predict(folder: Path, table: Path) -> pd.DataFrame:

@@ -9,9 +9,8 @@ from pydantic import Field
 
 from entreval.language import N_
 from entreval_jobs import grouping
-from entreval_jobs.kind import Kind, Stage
+from entreval_jobs.kind import Kind, Stage, deferred
 from entreval_jobs.surveys.params import COLUMN, SurveyParams
-from entreval_jobs.unit import Unit
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -23,38 +22,21 @@ class QualityParams(SurveyParams):
     )
 
 
-def _pool(params: QualityParams, unit: Unit) -> None:
-    from entreval_jobs.kinds.quality.work import pool
-
-    pool(params, unit)
-
-
-def _university(params: QualityParams, unit: Unit) -> None:
-    from entreval_jobs.kinds.quality.work import university
-
-    university(params, unit)
-
-
-def _summary(params: QualityParams, unit: Unit) -> None:
-    from entreval_jobs.kinds.quality.work import METHOD
-    from entreval_jobs.surveys.stages import sum_up
-
-    sum_up(METHOD, params, unit)
-
-
 def _predict(folder: Path, table: Path) -> pd.DataFrame:
     from entreval_jobs.kinds.quality.work import predict
 
     return predict(folder, table)
 
 
+_WORK = f"{__name__}.work"
+
 KIND = Kind(
     "quality",
     QualityParams,
     [
-        Stage("pool", _pool),
-        Stage("universities", _university, grouping.tasks, tolerant=True),
-        Stage("summary", _summary),
+        Stage("pool", deferred(_WORK, "pool")),
+        Stage("universities", deferred(_WORK, "university"), grouping.tasks, tolerant=True),
+        Stage("summary", deferred(_WORK, "summary")),
     ],
     _predict,
 )

@@ -1,5 +1,7 @@
 """The quality report, for the province or for one university."""
 
+from statistics import fmean
+
 from entreval.language import _
 from entreval_jobs.reports.document import Bar, Block, Cell, Note, Section, Table, Text, figure
 from entreval_jobs.surveys import blocks
@@ -21,12 +23,41 @@ def findings_blocks(findings: Findings) -> list[Block]:
     )
     return [
         *blocks.opening(findings),
-        Section(_("Indices"), [Text(meaning), *blocks.scores(findings)]),
+        Section(_("Indices"), [Text(meaning), *_indices(findings)]),
         *blocks.ranking(findings),
         *_importance(findings),
         *blocks.model(findings, curves="institution" not in findings),
         *checks(findings),
     ]
+
+
+def _indices(findings: Findings) -> list[Block]:
+    means: dict[str, list[float]] = {entry["name"]: [] for entry in findings["scores"][1:]}
+    for item in findings["items"]:
+        means[item["topic"]] += [] if item["mean"] is None else [item["mean"]]
+    answers = [figure(fmean(each) if each else None, 1) for each in means.values()]
+    if "institution" in findings:
+        unranked = findings["scores"][0]["rank"] and not all(e["rank"] for e in findings["scores"])
+        text = _("A topic has no rank if its index predicts no better than chance.")
+        table = blocks.scores(findings, {_("Mean answer (0 to 100)"): ["", *answers]})
+        return [table, Text(text)] if unranked else [table]
+    rows = [
+        [
+            name,
+            answer,
+            figure(each["auc"], 3),
+            blocks.between(each["auc_low"], each["auc_high"], 3),
+            _("Yes") if each["informative"] else _("No"),
+        ]
+        for name, answer, each in zip(means, answers, findings["topics"], strict=True)
+    ]
+    columns = [_("Topic"), _("Mean answer (0 to 100)"), _("Held-out AUC"), _("95% interval")]
+    text = _(
+        "Over all respondents, every index averages the share of yes, so only universities differ "
+        "in it. The table shows how well each index predicts alone. Universities are ranked only "
+        "on the topics that beat chance."
+    )
+    return [Text(text), Table([*columns, _("Beats chance")], rows)]
 
 
 def _importance(findings: Findings) -> list[Block]:

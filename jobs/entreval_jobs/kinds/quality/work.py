@@ -1,6 +1,6 @@
 """Training the quality model on the province, and on each university."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -81,9 +81,12 @@ def pool(params: QualityParams, unit: Unit) -> None:
     found["opposed"] = measure(
         ~outcome_of(known), answered_mean(design.answers(known), 1)
     ).informative
-    arrays = model.model_.arrays()
+    alone = np.where(np.isnan(model.indices_), model.model_.usual_indices, model.indices_)
+    found["topics"] = [asdict(measure(outcome_of(known), index)) for index in alone.T]
+    # An index that predicts nothing is noise, however narrow its interval.
+    ranked = [each["informative"] and found["informative"] for each in (found, *found["topics"])]
     stages.write_pooled(
-        METHOD, unit, replace(intake, rows=rows), found, arrays, ranked=found["informative"]
+        METHOD, unit, replace(intake, rows=rows), found, model.model_.arrays(), ranked
     )
 
 
@@ -100,6 +103,10 @@ def university(params: QualityParams, unit: Unit) -> None:
         return found, model.model_.arrays()
 
     stages.visit_university(METHOD, params, unit, study)
+
+
+def summary(params: QualityParams, unit: Unit) -> None:
+    stages.sum_up(METHOD, params, unit)
 
 
 def predict(folder: Path, table: Path) -> pd.DataFrame:
