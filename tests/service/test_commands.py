@@ -8,6 +8,7 @@ import sys
 import pytest
 from click.testing import CliRunner
 
+from entreval_jobs.kinds import kind_summaries
 from entreval_services.cli import cli
 from tests.service.servers import expect
 
@@ -103,3 +104,10 @@ def test_a_token_is_printed_alone_listed_and_revoked(entreval, single):
     entreval("token", "revoke", token_id)
     expect(api.get("/me"), 401)
     assert "institution" in entreval("token", "create", "--role", "university", status=2).stderr
+
+
+@pytest.mark.parametrize("kind", list(kind_summaries()))
+def test_no_kinds_option_collides_with_one_of_submits(kind):
+    # Click warns of a repeated option, and warnings are errors here.
+    shown = CliRunner().invoke(cli, ["submit", kind, "--help"], catch_exceptions=False)
+    assert "--wait" in shown.stdout

@@ -2,13 +2,17 @@
 
 import hashlib
 import io
+import multiprocessing
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
 
 import openpyxl
 import pandas as pd
 import pytest
 
+from entreval.errors import InputError
+from entreval.language import speaking
 from entreval_jobs.service import inspection
 from tests.service.servers import expect
 from tests.service.trace import until
@@ -68,12 +72,34 @@ def test_a_workbook_of_several_tables_is_left_for_the_job_to_choose_from(api):
 
 
 def test_a_large_parquet_file_is_checked_by_its_footer(tmp_path, monkeypatch):
-    monkeypatch.setattr(inspection, "_PARQUET_READ_WHOLE", 0)
+    monkeypatch.setattr(inspection, "_SMALL_BYTES", 0)
     monkeypatch.setattr(inspection, "_table", None)
     pd.DataFrame({"x": range(5), "y": "a"}).to_parquet(tmp_path / "large.parquet")
     assert inspection.inspect(tmp_path / "large.parquet") == inspection.Contents(
         "table", ["x", "y"], 5
     )
+
+
+def test_a_large_file_is_read_apart_with_the_same_verdict(tmp_path, monkeypatch):
+    path = tmp_path / "study.zip"
+    path.write_bytes(study_zip("institution,A,B\nU1,about 30,2\nU2,1,4\n"))
+    with speaking("zh"), pytest.raises(InputError) as here:
+        inspection.inspect(path)
+    monkeypatch.setattr(inspection, "_SMALL_BYTES", 0)
+    monkeypatch.setattr(inspection, "_read", None)
+    with speaking("zh"), pytest.raises(InputError) as apart:
+        inspection.inspect(path)
+    assert apart.value.problems == here.value.problems
+
+
+def test_a_check_whose_process_dies_is_a_refusal(tmp_path, monkeypatch):
+    monkeypatch.setattr(inspection, "_SMALL_BYTES", 0)
+    (tmp_path / "large.csv").write_text("a,b\n1,2\n")
+    others = set(multiprocessing.active_children())
+    with ThreadPoolExecutor(1) as pool:
+        check = pool.submit(inspection.inspect, tmp_path / "large.csv")
+        until(lambda: set(multiprocessing.active_children()) - others).pop().kill()
+    assert "Parquet" in str(check.exception())
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.zip", "a.xlsx", "a.parquet", "a.sav"])

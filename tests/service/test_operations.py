@@ -58,7 +58,10 @@ def test_a_new_kind_appears_in_the_description_with_no_change_to_the_service(sin
 
 def test_schemathesis_finds_no_server_error(server, tmp_path):
     api = server.client("admin")
-    api.result(api.submit(table=api.upload()))
+    job = api.submit(table=api.upload())
+    api.result(job)
+    # With a made-up id, a job's routes would only ever answer 404.
+    (tmp_path / "schemathesis.toml").write_text(f'[parameters]\n"path.job_id" = "{job["id"]}"\n')
     checks = "not_a_server_error,response_schema_conformance,content_type_conformance"
     command = [
         *(sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}/openapi.json"),
@@ -69,13 +72,15 @@ def test_schemathesis_finds_no_server_error(server, tmp_path):
         *("--exclude-path", "/api/v1/tokens/{token_id}", "--request-timeout", "120"),
     ]
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    seen = metrics(api, server)
     for schedule in api.items("/schedules", limit=1000):
         api.delete(f"/schedules/{schedule['id']}")
     for status in ("queued", "running"):
         for job in api.items("/jobs", status=status, limit=1000):
             api.post(f"/jobs/{job['id']}/cancel")
     assert run.returncode == 0, run.stdout + run.stderr
-    assert "generated" in run.stdout
+    assert ("entreval_request_seconds_count", "GET", "/api/v1/jobs/<job_id>/units", "422") in seen
+    assert seen["entreval_request_seconds_count", "GET", "/api/v1/jobs/<job_id>/units", "200"] > 5
 
 
 @pytest.mark.browser

@@ -3,6 +3,7 @@
 import errno
 import logging
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property
@@ -30,11 +31,11 @@ Answer = TypeVar("Answer")
 log = logging.getLogger(__name__)
 
 
-def take_turn(service: Service, turn_id: str) -> int:
-    """How many units were run and recorded."""
+def take_turn(service: Service, turn_id: str) -> dict[str, int]:
+    """The units that were run and recorded, counted by how they went."""
     claimed = _patiently(lambda: claim(service, turn_id))
     if claimed is None:
-        return 0
+        return {}
     work = _Work(service, claimed)
     attempts: list[Attempt] = []
     deadline = time.monotonic() + 2 * TURN_SECONDS
@@ -46,10 +47,11 @@ def take_turn(service: Service, turn_id: str) -> int:
     if not _patiently(lambda: finish(service, claimed, attempts)):
         log.warning("The lease had ended, so the work is dropped", extra=work.labels)
         work.discard()
-        return 0
+        return {}
     seconds = round(sum(attempt.seconds for attempt in attempts), 4)
-    log.info("Ran units", extra=work.labels | {"units": len(attempts), "seconds": seconds})
-    return len(attempts)
+    counts: dict[str, int] = dict(Counter(attempt.status for attempt in attempts))
+    log.info("Ran units", extra=work.labels | {"units": counts, "seconds": seconds})
+    return counts
 
 
 def _patiently(step: Callable[[], Answer]) -> Answer:

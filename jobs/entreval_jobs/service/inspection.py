@@ -1,15 +1,19 @@
 """Checking an upload at once, so that its sender hears what is wrong while they can still act."""
 
+import multiprocessing
 import threading
+import zipfile
 from dataclasses import dataclass, field
+from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Literal
 
-from entreval.errors import InputError, Problem, Problems
+from entreval.errors import InputError, Place, Problem, Problems
+from entreval.language import Language, _, current_language, speaking
 
 # A check holds a table in memory, so a crowd of uploads must wait its turn.
 _CHECKS = threading.Semaphore(2)
-_PARQUET_READ_WHOLE = 32 * 2**20
+_SMALL_BYTES = 16 * 2**20
 
 
 @dataclass(frozen=True)
@@ -22,13 +26,57 @@ class Contents:
 
 def inspect(path: Path) -> Contents:
     """What the file holds. Raises `InputError` if no job could read it."""
+    with _CHECKS:
+        if max(path.stat().st_size, _inflated_size(path)) <= _SMALL_BYTES:
+            return _read(path)
+        return _parquet_footer(path) or _read_apart(path)
+
+
+def _inflated_size(path: Path) -> int:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return sum(member.file_size for member in archive.infolist())
+    except (zipfile.BadZipFile, NotImplementedError, ValueError):
+        return 0
+
+
+def _read(path: Path) -> Contents:
     from entreval.study.loading import load_study
     from entreval.study.source import is_study
 
-    with _CHECKS:
-        if is_study(path):
-            return Contents("study", notices=tuple(load_study(path).notices))
-        return _large_parquet(path) or _table(path)
+    if is_study(path):
+        return Contents("study", notices=tuple(load_study(path).notices))
+    return _table(path)
+
+
+def _read_apart(path: Path) -> Contents:
+    """In another process, so that running out of memory does not take the server down."""
+    context = multiprocessing.get_context("spawn")
+    ours, theirs = context.Pipe(duplex=False)
+    process = context.Process(target=_answer, args=(path, current_language(), theirs), daemon=True)
+    with theirs:
+        process.start()
+    try:
+        answer: Contents | InputError = ours.recv()
+    except EOFError:
+        message = _("The server could not read so large a file. Save a large table as Parquet.")
+        answer = InputError(Problem(message, Place(path.name)))
+    finally:
+        ours.close()
+        process.join()
+    if isinstance(answer, InputError):
+        raise answer
+    return answer
+
+
+def _answer(
+    path: Path, language: Language, pipe: "Connection[Contents | InputError, None]"
+) -> None:
+    with speaking(language):
+        try:
+            pipe.send(_read(path))
+        except InputError as error:
+            pipe.send(error)
 
 
 def _table(path: Path) -> Contents:
@@ -51,12 +99,12 @@ def _table(path: Path) -> Contents:
     return Contents("table", table.columns, len(table), table.notices)
 
 
-def _large_parquet(path: Path) -> Contents | None:
-    """Jobs stream such a table, which may not fit in memory; its footer says enough."""
+def _parquet_footer(path: Path) -> Contents | None:
+    """Jobs stream a large Parquet table, which may not fit in memory; its footer says enough."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    if path.suffix.lower() != ".parquet" or path.stat().st_size <= _PARQUET_READ_WHOLE:
+    if path.suffix.lower() != ".parquet":
         return None
     try:
         footer = pq.read_metadata(path)

@@ -58,14 +58,14 @@ class Broker:
     def publish(self, turn: Turn) -> None:
         if time.monotonic() < self._away_until:
             return
-        label = {"university": turn.institution, "stage": turn.stage, "job": turn.run_id}
+        label = f"{turn.institution or 'province'}, {turn.stage}, job {turn.run_id}"
         try:
             self._app.send_task(
                 TASK,
                 (turn.id,),
                 queue=turn.queue,
                 shadow=turn.kind,
-                kwargsrepr=repr(label),
+                kwargsrepr=label,
                 ignore_result=True,
             )
         except (OperationalError, RedisError, OSError) as error:

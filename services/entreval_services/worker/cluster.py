@@ -48,7 +48,7 @@ def run_worker(settings: Settings, queues: Sequence[str], slots: int) -> int:
         return connect(settings)
 
     @app.task(name=TASK)
-    def take(turn_id: str) -> int:
+    def take(turn_id: str) -> dict[str, int]:
         return take_turn(own_service(), turn_id)
 
     # A dead child's units are taken back at the next beat, without waiting for their lease.

@@ -28,13 +28,13 @@ def _submission(kind: str) -> click.Command:
     @click.command(kind, params=parameters_of(model), help=kind_summaries()[kind])
     @click.option("--wait", is_flag=True, help="Show progress, and then the result.")
     @click.option("--out", type=PATH, help="Wait, and put the result in this folder.")
-    @click.option("--label", "first_label", help="The first input's label.  [default: its name]")
+    @click.option("--dataset-label", help="The first input's label.  [default: its name]")
     @url_option
     @token_option
     def submit(
         wait: bool,
         out: Path | None,
-        first_label: str | None,
+        dataset_label: str | None,
         url: str,
         token: str | None,
         **values: Any,
@@ -45,7 +45,7 @@ def _submission(kind: str) -> click.Command:
         sent = params.model_dump(mode="json", exclude_unset=True)
         for at, (name, path) in enumerate(params.inputs().items()):
             if path.exists() or not _DATASET_ID.fullmatch(str(path)):
-                sent[name] = client.upload(path, first_label if at == 0 else None)["id"]
+                sent[name] = client.upload(path, dataset_label if at == 0 else None)["id"]
         job_id = client.submit(kind, sent)["id"]
         if wait or out:
             click.echo(_("Job {id}", id=job_id), err=True)
