@@ -38,7 +38,10 @@ def open_session(service: Service, token: str, address: str) -> str:
     now, secret = time.time(), new_secret()
     since = now - FAILURE_SECONDS
     with service.ledger.write() as db:
-        if db.execute(_FAILURES, {"address": address, "since": since}).scalar() >= MOST_FAILURES:
+        if (
+            db.execute(_FAILURES, {"address": address, "since": since}).scalar_one()
+            >= MOST_FAILURES
+        ):
             raise Busy(_("Too many sign-ins have failed. Wait a minute, then try again."))
         db.execute(delete(failed_sign_ins).where(failed_sign_ins.c.at <= since))
         db.execute(delete(sessions).where(sessions.c.expires_at <= now))
