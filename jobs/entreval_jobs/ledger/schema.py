@@ -219,6 +219,62 @@ schedules = Table(
     Column("created_at", Double, nullable=False),
 )
 
+# A year's call for returns, on the study that has this label.
+collections = Table(
+    "collections",
+    metadata,
+    Column("number", Serial, primary_key=True),
+    Column("id", Text, nullable=False, unique=True),
+    Column("label", Text, nullable=False),
+    Column("year", Text, nullable=False),
+    Column("open", Boolean, nullable=False),
+    Column("dataset_id", Text, nullable=False),
+    Column("title", Text, nullable=False),
+    Column("institutions", JSON, nullable=False),
+    Column("experts", JSON, nullable=False),
+    Column("created_at", Double, nullable=False),
+    UniqueConstraint("label", "year", name="one_collection_a_year"),
+)
+
+returns = Table(
+    "returns",
+    metadata,
+    Column("number", Serial, primary_key=True),
+    Column("id", Text, nullable=False, unique=True),
+    Column("collection_id", Text, ForeignKey("collections.id"), nullable=False, index=True),
+    Column("institution", Text),
+    Column("expert", Text),
+    Column("name", Text, nullable=False),
+    Column("sha256", Text, nullable=False),
+    Column("size", BigInteger, nullable=False),
+    Column("location", Text, nullable=False, index=True),
+    Column("notices", JSON, nullable=False),
+    Column("created_at", Double, nullable=False),
+)
+
+# An edition outlives its job, so `job_id` is no foreign key.
+editions = Table(
+    "editions",
+    metadata,
+    Column("number", Serial, primary_key=True),
+    Column("id", Text, nullable=False, unique=True),
+    Column("title", Text, nullable=False),
+    Column("year", Text, nullable=False),
+    Column("job_id", Text, nullable=False),
+    Column("sha256", Text, nullable=False),
+    Column("replaces", Text, unique=True),
+    Column("reason", Text),
+    Column("published_by", Text, nullable=False),
+    Column("published_at", Double, nullable=False),
+)
+
+edition_members = Table(
+    "edition_members",
+    metadata,
+    Column("edition_id", Text, ForeignKey("editions.id"), primary_key=True),
+    Column("institution", Text, primary_key=True, index=True),
+)
+
 # Students who opted out of recommendations, or asked to be deleted. "" is the province here.
 student_choices = Table(
     "student_choices",

@@ -8,9 +8,9 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Literal
 
 from filelock import Timeout
-from sqlalchemy import Connection, delete, exists, insert, select
+from sqlalchemy import Connection, delete, exists, insert, or_, select
 
-from entreval_jobs.ledger.schema import datasets, files, removals
+from entreval_jobs.ledger.schema import datasets, files, removals, returns
 from entreval_jobs.service.cache import CacheAway
 from entreval_jobs.service.store import remove_tree
 from entreval_jobs.unit import SCRATCH
@@ -69,7 +69,8 @@ def _remove_scratch(service: Service, run_id: str) -> None:
 def _remove_upload(service: Service, location: str) -> None:
     # In a transaction, so that nobody uploads the same file between the check and the removal.
     with service.ledger.write() as db:
-        if not db.scalar(select(exists().where(datasets.c.location == location))):
+        claims = (exists().where(table.c.location == location) for table in (datasets, returns))
+        if not db.scalar(select(or_(*claims))):
             remove_tree((service.store.root / location).parent)
 
 

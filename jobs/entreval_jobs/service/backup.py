@@ -32,7 +32,7 @@ def back_up(service: Service, out: Path) -> None:
             with service.store.removal_lock(), ledger.write() as db:
                 with service.ledger.snapshot() as source:
                     _copy_rows(source, db)
-                _copy_files(_locations(db), service.store, store)
+                _copy_files(db, service.store, store)
         shutil.copy(service.store.marker, store.marker)
         store.make_durable([store.marker])
         store.root.rename(out)
@@ -52,7 +52,7 @@ def restore(service: Service, backup: Path) -> None:
         with closing(Ledger(sqlite_url(Path(folder, LEDGER_FILE)))) as ledger:
             ledger.migrate()
             with ledger.snapshot() as source:
-                _copy_files(_locations(source), saved, service.store)
+                _copy_files(source, saved, service.store)
                 with service.ledger.write() as db:
                     own = db.scalar(select(schema.installation.c.id))
                     _copy_rows(source, db)
@@ -69,13 +69,20 @@ def _copy_rows(source: Connection, target: Connection) -> None:
             target.execute(select(func.setval(sequence, func.max(table.c.number))))
 
 
-def _locations(db: Connection) -> set[str]:
+def _locations(db: Connection, store: Store) -> set[str]:
     written = db.execute(select(*schema.files.c["run_id", "folder", "name"]))
-    uploaded = db.scalars(select(schema.datasets.c.location))
-    return {*uploaded, *("/".join(("runs", *row)) for row in written)}
+    sent = select(schema.datasets.c.location).union(select(schema.returns.c.location))
+    folders = map(store.edition_folder, db.scalars(select(schema.editions.c.id)).all())
+    published = (path for folder in folders for path in folder.rglob("*") if path.is_file())
+    return {
+        *("/".join(("runs", *row)) for row in written),
+        *db.scalars(sent),
+        *(path.relative_to(store.root).as_posix() for path in published),
+    }
 
 
-def _copy_files(locations: set[str], source: Store, target: Store) -> None:
+def _copy_files(db: Connection, source: Store, target: Store) -> None:
+    locations = _locations(db, source)
     for location in locations:
         (target.root / location).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source.root / location, target.root / location)

@@ -7,7 +7,6 @@ from typing import IO, Literal
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection, delete, exists, func, insert, select
 
-from entreval.errors import InputError
 from entreval.tables.limits import MEGABYTE
 from entreval_jobs.ledger.database import Row
 from entreval_jobs.ledger.schema import datasets, job_inputs, jobs, new_id, runs
@@ -18,7 +17,7 @@ from entreval_jobs.service.audit import record
 from entreval_jobs.service.context import Service
 from entreval_jobs.service.inspection import Contents, inspect
 from entreval_jobs.service.pages import Name, Page, Paging, page_of
-from entreval_jobs.service.refusals import Fault, Invalid, faults_of
+from entreval_jobs.service.refusals import Fault, faults_of, refusing
 from entreval_jobs.service.store import Received
 
 
@@ -49,10 +48,8 @@ def upload_dataset(
     """Store a file that passes its check. Its label is its name, unless one is given."""
     limit = service.limits.upload_megabytes * MEGABYTE
     with service.store.receiving(name, stream, limit) as received:
-        try:
+        with refusing("file"):
             contents = inspect(received.path)
-        except InputError as error:
-            raise Invalid(*faults_of(error.problems, "file")) from error
         with service.ledger.write() as db:
             row = add_dataset(service, db, caller, received, contents, label or received.path.name)
     return Dataset.model_validate(row._asdict())

@@ -24,9 +24,15 @@ class Contents:
     notices: tuple[Problem, ...] = ()
 
 
+def one_at_a_time() -> threading.Semaphore:
+    """Hold this for heavy work in a request. It admits two, so a large file cannot stop all
+    others. Never hold it twice."""
+    return _CHECKS
+
+
 def inspect(path: Path) -> Contents:
     """What the file holds. Raises `InputError` if no job could read it."""
-    with _CHECKS:
+    with one_at_a_time():
         if max(path.stat().st_size, _inflated_size(path)) <= _SMALL_BYTES:
             return _read(path)
         return _parquet_footer(path) or _read_apart(path)

@@ -1,11 +1,12 @@
 """The ways in which the service says no. Each carries the HTTP status that fits it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 
 from pydantic import BaseModel, ValidationError
 
-from entreval.errors import MOST_PROBLEMS_SHOWN, EntrevalError, Place, Problem
+from entreval.errors import MOST_PROBLEMS_SHOWN, EntrevalError, InputError, Place, Problem
 
 
 class Fault(BaseModel):
@@ -73,6 +74,15 @@ class Invalid(Refusal):
 
 def invalid(field: str, message: str) -> Invalid:
     return Invalid(Fault(field=field, message=message))
+
+
+@contextmanager
+def refusing(field: str) -> Iterator[None]:
+    """Bad input inside the block is the fault of this field of the request."""
+    try:
+        yield
+    except InputError as error:
+        raise Invalid(*faults_of(error.problems, field)) from error
 
 
 def field_faults(error: ValidationError, *parents: str) -> list[Fault]:

@@ -4,6 +4,7 @@
 incoming/TEMPORARY/NAME        an upload that is being checked
 uploads/HASH/NAME              a data set's file, shared by all who sent the same one
 runs/RUN/ATTEMPT/NAME          what one attempt at one unit wrote
+editions/EDITION/NAME          a published edition
 ```
 """
 
@@ -23,6 +24,8 @@ from entreval.language import _
 from entreval.tables.limits import MEGABYTE
 from entreval_jobs.service.refusals import Fault, TooLarge
 from entreval_jobs.unit import file_stem
+
+_KEPT = ("uploads", "runs", "editions")
 
 
 @dataclass(frozen=True)
@@ -51,14 +54,17 @@ class Store:
 
     def create(self) -> None:
         self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
-        for name in ("incoming", "uploads", "runs"):
+        for name in ("incoming", *_KEPT):
             (self.root / name).mkdir(mode=0o700, exist_ok=True)
 
     def is_empty(self) -> bool:
-        return not any(any((self.root / name).iterdir()) for name in ("uploads", "runs"))
+        return not any(any((self.root / name).iterdir()) for name in _KEPT)
 
     def run_folder(self, run_id: str) -> Path:
         return self.root / "runs" / run_id
+
+    def edition_folder(self, edition_id: str) -> Path:
+        return self.root / "editions" / edition_id
 
     def removal_lock(self) -> BaseFileLock:
         """Whoever holds this decides whether files are removed: a backup holds it to keep them."""

@@ -27,6 +27,7 @@ from entreval_jobs.service.context import Limits, Service
 from entreval_jobs.service.pages import Name, Request
 from entreval_jobs.service.parameters import Checked, check_parameters, model_of
 from entreval_jobs.service.refusals import Busy, invalid
+from entreval_jobs.service.return_bundles import with_returns
 from entreval_jobs.service.student_choices import with_choices
 
 _LONGEST_KEY = 200
@@ -72,6 +73,7 @@ def accept(
     job_id, now = new_id(), time.time()
     asked = checked.naming_inputs_by("id")
     checked = with_choices(service, db, caller, checked)
+    checked = with_returns(service, db, caller, checked)
     params = checked.naming_inputs_by("location")
     key = _cache_key(checked.kind, params, caller.institution)
     usable = (runs.c.key == key, runs.c.status.in_(ACTIVE + WITH_RESULT))

@@ -27,7 +27,10 @@ class Files(BaseModel):
 
 
 def file_response(path: Path) -> Response:
-    response = send_file(path, download_name=path.name, etag=False)
+    return sandboxed(send_file(path, download_name=path.name, etag=False))
+
+
+def sandboxed(response: Response) -> Response:
     response.headers["Content-Security-Policy"] = _FILE_POLICY
     response.headers["Cache-Control"] = "no-store"
     return response

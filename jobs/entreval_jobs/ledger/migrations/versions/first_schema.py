@@ -26,6 +26,22 @@ def upgrade() -> None:
     op.create_index("audit_by_actor", "audit", ["actor", "number"])
     op.create_index("audit_by_subject", "audit", ["subject", "number"])
     op.create_table(
+        "collections",
+        sa.Column("number", SERIAL, nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("label", sa.Text(), nullable=False),
+        sa.Column("year", sa.Text(), nullable=False),
+        sa.Column("open", sa.Boolean(), nullable=False),
+        sa.Column("dataset_id", sa.Text(), nullable=False),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("institutions", sa.JSON(), nullable=False),
+        sa.Column("experts", sa.JSON(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("number"),
+        sa.UniqueConstraint("id"),
+        sa.UniqueConstraint("label", "year", name="one_collection_a_year"),
+    )
+    op.create_table(
         "datasets",
         sa.Column("number", SERIAL, nullable=False),
         sa.Column("id", sa.Text(), nullable=False),
@@ -46,6 +62,22 @@ def upgrade() -> None:
     )
     op.create_index("datasets_by_label", "datasets", ["institution", "label", "number"])
     op.create_index(op.f("ix_datasets_location"), "datasets", ["location"])
+    op.create_table(
+        "editions",
+        sa.Column("number", SERIAL, nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("year", sa.Text(), nullable=False),
+        sa.Column("job_id", sa.Text(), nullable=False),
+        sa.Column("sha256", sa.Text(), nullable=False),
+        sa.Column("replaces", sa.Text(), nullable=True),
+        sa.Column("reason", sa.Text(), nullable=True),
+        sa.Column("published_by", sa.Text(), nullable=False),
+        sa.Column("published_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("number"),
+        sa.UniqueConstraint("id"),
+        sa.UniqueConstraint("replaces"),
+    )
     op.create_table(
         "failed_sign_ins",
         sa.Column("number", SERIAL, nullable=False),
@@ -159,6 +191,17 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("name"),
     )
     op.create_table(
+        "edition_members",
+        sa.Column("edition_id", sa.Text(), nullable=False),
+        sa.Column("institution", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["edition_id"],
+            ["editions.id"],
+        ),
+        sa.PrimaryKeyConstraint("edition_id", "institution"),
+    )
+    op.create_index(op.f("ix_edition_members_institution"), "edition_members", ["institution"])
+    op.create_table(
         "files",
         sa.Column("run_id", sa.Text(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
@@ -200,6 +243,28 @@ def upgrade() -> None:
     op.create_index("jobs_by_institution", "jobs", ["institution", "number"])
     op.create_index("jobs_by_kind", "jobs", ["kind", "number"])
     op.create_index("jobs_by_status", "jobs", ["status", "number"])
+    op.create_table(
+        "returns",
+        sa.Column("number", SERIAL, nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("collection_id", sa.Text(), nullable=False),
+        sa.Column("institution", sa.Text(), nullable=True),
+        sa.Column("expert", sa.Text(), nullable=True),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("sha256", sa.Text(), nullable=False),
+        sa.Column("size", sa.BigInteger(), nullable=False),
+        sa.Column("location", sa.Text(), nullable=False),
+        sa.Column("notices", sa.JSON(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["collection_id"],
+            ["collections.id"],
+        ),
+        sa.PrimaryKeyConstraint("number"),
+        sa.UniqueConstraint("id"),
+    )
+    op.create_index(op.f("ix_returns_collection_id"), "returns", ["collection_id"])
+    op.create_index(op.f("ix_returns_location"), "returns", ["location"])
     op.create_table(
         "units",
         sa.Column("number", SERIAL, nullable=False),
