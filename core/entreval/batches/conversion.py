@@ -14,10 +14,10 @@ from pyarrow import parquet
 
 from entreval.batches.chunks import read_chunks
 from entreval.batches.columns import Evidence, survey, typed_chunk
-from entreval.batches.engine import in_order
 from entreval.batches.source import batch_rows
 from entreval.errors import MOST_PROBLEMS_SHOWN, Place, Problems
 from entreval.tables.table import Table
+from entreval.threads import side_by_side
 
 ROW_NUMBER = "\0row"
 LAYOUT = b"entreval.layout"
@@ -60,7 +60,7 @@ def convert_text(
             return frame.assign(**{ROW_NUMBER: chunk.cells.index}), faults
 
         def sound() -> Iterator[pa.Table]:
-            for frame, faults in in_order(typed, files):
+            for frame, faults in side_by_side(typed, files):
                 problems.errors += faults.errors
                 if len(problems.errors) > 10 * MOST_PROBLEMS_SHOWN:
                     break
@@ -88,7 +88,7 @@ def _spool(
 
     layout, files = Table(pd.DataFrame()), []
     evidence: dict[str, Evidence] = {}
-    for chunk, found, file in in_order(save, enumerate(chunks)):
+    for chunk, found, file in side_by_side(save, enumerate(chunks)):
         layout = replace(
             chunk,
             headers=layout.headers | chunk.headers,

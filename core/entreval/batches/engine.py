@@ -1,14 +1,11 @@
 """Where the parts of a source are worked on. `entreval_spark` has the other engine."""
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextvars import copy_context
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, TypeVar
 
-from entreval.threads import thread_count
+from entreval.threads import side_by_side, thread_count
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -52,21 +49,4 @@ class LocalEngine:
         return 2 * thread_count() + 1
 
     def run(self, work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
-        return map(work, items) if len(items) < 2 else in_order(work, items)
-
-
-def in_order(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """As `map`, on threads, and never more than one item ahead of them."""
-    threads = thread_count()
-    if threads == 1:
-        yield from map(work, items)
-        return
-    pending: deque[Future[Result]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
-        for item in items:
-            # The context carries the language of messages.
-            pending.append(pool.submit(copy_context().run, work, item))
-            if len(pending) > threads:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+        return side_by_side(work, items, min(len(items), thread_count()))

@@ -64,6 +64,10 @@ class Source(Generic[Rows]):
         parts = [partial(_changed, change, part) for part in self.parts]
         return Source(parts, self.size, self.engine)
 
+    def split(self, cut: Callable[[Batch[Rows]], Iterable[Batch[Other]]]) -> Source[Other]:
+        """The batches that `cut` makes of each batch, anew on every pass."""
+        return Source([partial(_cut, cut, part) for part in self.parts], self.size, self.engine)
+
     def stored(self: Source[Arrays]) -> Source[Arrays]:
         """The same batches, made once: for work of many passes. They must not be changed.
 
@@ -119,6 +123,12 @@ def _map_part(work: Callable[[Batch[Rows]], Other], part: Part[Rows]) -> list[Ot
 
 def _changed(change: Callable[[Batch[Rows]], Other], part: Part[Rows]) -> Iterator[Batch[Other]]:
     return (Batch(batch.start, batch.size, change(batch)) for batch in part())
+
+
+def _cut(
+    cut: Callable[[Batch[Rows]], Iterable[Batch[Other]]], part: Part[Rows]
+) -> Iterator[Batch[Other]]:
+    return chain.from_iterable(map(cut, part()))
 
 
 def _save(folder: Path, batch: Batch[Arrays]) -> Batch[dict[str, Path]]:

@@ -7,7 +7,7 @@ unknown takes the column's mean, so it pulls towards no cluster.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from itertools import accumulate, pairwise
 from typing import Any
@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from entreval.arrays import Mask
 from entreval.clusters.kernel import Floats, Integers
 from entreval.errors import Problem, Problems
 from entreval.language import _
@@ -45,6 +46,9 @@ class Quantity:
         scores = (table.numbers(column, problems).values - self.mean) / self.deviation
         return np.nan_to_num(scores)[:, None]
 
+    def known(self, table: Table, column: str) -> Mask:
+        return ~np.isnan(table.parse(column).values)
+
 
 @dataclass(frozen=True)
 class Category:
@@ -68,6 +72,9 @@ class Category:
 
     def encode(self, table: Table, column: str, problems: Problems) -> Floats:
         return np.vstack([np.eye(self.width), self.shares])[self.codes(table, column)]
+
+    def known(self, table: Table, column: str) -> Mask:
+        return self.codes(table, column) < self.width
 
 
 @dataclass(frozen=True)
@@ -107,8 +114,7 @@ class Encoder:
         for attribute, span in zip(self.attributes, self.spans.values(), strict=True):
             name = attribute.name
             column = name if name in table.cells.columns else table.find(name)
-            absent = column is None
-            x[:, span] = attribute.unknown if absent else attribute.encode(table, column, problems)
+            x[:, span] = attribute.encode(table, column, problems) if column else attribute.unknown
         problems.raise_any()
         return x
 
@@ -208,12 +214,14 @@ def is_quantity(cells: pd.Series) -> bool:
     return pd.api.types.is_numeric_dtype(cells) and not pd.api.types.is_bool_dtype(cells)
 
 
-def summarise(table: Table, columns: Sequence[str]) -> dict[str, Summary]:
+def summarise(
+    table: Table, columns: Sequence[str], nominal: Collection[str] = ()
+) -> dict[str, Summary]:
     """Summaries that add up across batches."""
     problems = Problems()
     summaries: dict[str, Summary] = {
         name: Moments.of(table.numbers(name, problems).values)
-        if is_quantity(table.cells[name])
+        if is_quantity(table.cells[name]) and name not in nominal
         else Counts.of(table.texts(name))
         for name in columns
     }

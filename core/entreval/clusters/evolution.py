@@ -10,11 +10,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from entreval.batches.engine import in_order
 from entreval.clusters.kernel import Floats
 from entreval.clusters.lloyd import Solution, refined
 from entreval.clusters.operators import child, founder
 from entreval.clusters.points import Points
+from entreval.threads import side_by_side
 
 # Errors this close are one solution, found twice.
 _SAME = 1e-7
@@ -60,7 +60,7 @@ class Population:
         def raised(at: int) -> Solution:
             return refined(self.points.tallies, make(at, streams[at]), _TOLERANCE, _PASSES)
 
-        run = in_order if self.points.x.size > _WORTH_THREADS else map
+        run = side_by_side if self.points.x.size > _WORTH_THREADS else map
         distinct = list(self.members)
         for new in run(raised, range(count)):
             if all(abs(new.error - old.error) > _SAME * old.error for old in distinct):

@@ -26,7 +26,8 @@ from entreval.clusters.silhouette import distances, silhouette
 SILHOUETTE_ROWS = 3000
 _SAMPLE_ROWS = 4000
 _SAMPLE_ROWS_PER_CLUSTER = 200
-_SECOND_SAMPLE = 6
+# The second sample is a tenth of the rows, within these multiples of the first.
+_SECOND_SAMPLE = 12, 30
 _RACERS, _HEAT = 4, 3
 _TOLERANCE = 1e-6
 
@@ -83,7 +84,8 @@ class _Search:
         population.evolve(settings.generations, patience=3 if whole else 2)
         fittest = population.members
         if not whole:
-            fittest = self._resampled(fittest, _SECOND_SAMPLE * size)
+            least, most = (size * times for times in _SECOND_SAMPLE)
+            fittest = self._resampled(fittest, min(max(self.source.size // 10, least), most))
         best, passes = self._polished(fittest)
         order = np.argsort(-best.sizes.astype(np.float32), kind="stable")
         centres = best.centres[order[best.sizes[order] > 0]]
@@ -133,11 +135,9 @@ class _Search:
             (tally,) = self._score([fittest[0].centres])
             rough = replace(fittest[0], sizes=tally.sizes, error=tally.error)
             sample = important_sample(self.source, rough, size, self._seed())
-        population = Population(
-            sample.distinct(), max(self.settings.population * 2 // 3, 1), self.rng
-        )
-        population.adopt(fittest[: population.size])
-        population.evolve(self.settings.generations, patience=1)
+        population = Population(sample.distinct(), min(self.settings.population, _RACERS), self.rng)
+        population.adopt(fittest)
+        population.evolve(self.settings.generations, patience=2)
         return population.members
 
     def _score(self, population: Sequence[Floats]) -> Sequence[Tally]:

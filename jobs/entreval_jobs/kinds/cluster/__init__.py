@@ -1,0 +1,80 @@
+"""Group students by their attributes or their ratings, with GA-K-means."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from entreval.language import N_, _
+from entreval_jobs import grouping
+from entreval_jobs.engines import EngineParams, engine_queue
+from entreval_jobs.kind import ColumnOf, Kind, Queue, Source, Stage, deferred
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MODEL = "model.json"
+MOST_CLUSTERS = 200
+
+_Column = Annotated[str | None, ColumnOf("table")]
+_Columns = Annotated[tuple[str, ...], ColumnOf("table")]
+
+
+class ClusterParams(EngineParams):
+    table: Annotated[Path, Source()] = Field(
+        description=N_("A row of attributes for each student, or a row for each rating.")
+    )
+    clusters: Annotated[int, Field(ge=1, le=MOST_CLUSTERS)] | Literal["auto"] = Field(
+        "auto", description=N_("The number of clusters, or auto to let the silhouette choose.")
+    )
+    max_clusters: int = Field(
+        12, ge=2, le=50, description=N_("The most clusters that auto may choose.")
+    )
+    holds: Literal["auto", "attributes", "ratings"] = Field(
+        "auto", description=N_("What the table holds. auto judges by its columns.")
+    )
+    by: _Column = Field(
+        None, description=N_("Also cluster each university in this column on its own.")
+    )
+    student_column: _Column = Field(None, description=N_("The column of students' ids."))
+    course_column: _Column = Field(None, description=N_("The column of courses' codes."))
+    rating_column: _Column = Field(None, description=N_("The column of ratings or likes."))
+    nominal: _Columns = Field(
+        (), description=N_("A column whose numbers stand for categories. May be repeated.")
+    )
+    ignore: _Columns = Field((), description=N_("An attribute to leave out. May be repeated."))
+    synthetic: bool = Field(False, description=N_("Mark the reports as made from synthetic data."))
+
+    @model_validator(mode="after")
+    def _by_needs_memory(self) -> Self:
+        if self.by and self.engine in ("local", "spark"):
+            raise ValueError(_("--by reads the table into memory. Leave out --engine, or --by."))
+        return self
+
+
+def _queue(params: ClusterParams) -> Queue:
+    return "default" if params.by else engine_queue(params)
+
+
+def _predict(folder: Path, table: Path) -> pd.DataFrame:
+    from entreval.clusters.model import Model
+    from entreval.tables.reading import open_table
+
+    model = Model.load(folder / MODEL)
+    return model.assign(model.space.place(open_table(table)))[0]
+
+
+_WORK = f"{__name__}.stages"
+
+KIND = Kind(
+    "cluster",
+    ClusterParams,
+    [
+        Stage("clusters", deferred(_WORK, "cluster_all"), queue=_queue),
+        Stage("universities", deferred(_WORK, "cluster_own"), grouping.tasks, tolerant=True),
+        Stage("summary", deferred(_WORK, "summarise")),
+    ],
+    _predict,
+)

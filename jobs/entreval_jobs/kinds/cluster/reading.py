@@ -1,0 +1,97 @@
+"""From the job's table to its students: which columns to read, and as what."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from entreval.batches.engine import Engine
+from entreval.batches.files import first_rows, open_large
+from entreval.batches.source import Batch, Source, source_of
+from entreval.clusters.ratings import rating_cohort
+from entreval.clusters.students import Cohort, attribute_cohort
+from entreval.errors import InputError, Problem, Problems
+from entreval.language import _
+from entreval.recommend.columns import COURSE, STUDENT
+from entreval.recommend.ratings import RATING, RatingColumns, find_columns
+from entreval.tables.headers import IDENTIFIERS
+from entreval.tables.table import Table
+from entreval.tables.text import key
+from entreval_jobs.kinds.cluster import ClusterParams
+
+
+@dataclass(frozen=True)
+class Columns:
+    """As the table spells them. With a `course` the table holds ratings; else attributes."""
+
+    used: list[str]
+    text: list[str]
+    student: str | None
+    course: str | None = None
+    rating: str | None = None
+
+
+def columns_of(params: ClusterParams, table: Table) -> Columns:
+    problems, named = Problems(), {}
+    options = params.by, params.student_column, params.course_column, params.rating_column
+    for name in (*filter(None, options), *params.nominal, *params.ignore):
+        with problems.gathering():
+            named[name] = table.need(name)
+    problems.raise_any()
+    if _holds_ratings(params, table):
+        student, course, rating = find_columns(table, RatingColumns(*options[1:]))
+        used = [student, course, *filter(None, [rating])]
+        # Ratings stay text too: their reader knows words such as "like".
+        return Columns(used, used, student, course, rating)
+    own = named[params.student_column] if params.student_column else table.find(*STUDENT, "id")
+    unused = {named[name] for name in (*params.ignore, *filter(None, [params.by]))} - {own}
+    used = [name for name in table.columns if name not in unused]
+    nominal = {own, *(named[name] for name in params.nominal)}
+    return Columns(used, [n for n in used if n in nominal or key(n) in IDENTIFIERS], own)
+
+
+def _holds_ratings(params: ClusterParams, table: Table) -> bool:
+    """It has students and courses, and either a student comes twice or there is nothing else."""
+    if params.holds != "auto":
+        return params.holds == "ratings"
+    if params.course_column or params.rating_column:
+        return True
+    student = table.find(params.student_column) if params.student_column else table.find(*STUDENT)
+    course = table.find(*COURSE)
+    if not student or not course:
+        return False
+    usual = {student, course, table.find(*RATING), table.find(params.by or "institution")}
+    return usual.issuperset(table.columns) or bool(table.cells[student].duplicated().any())
+
+
+def typed(table: Table, columns: Columns) -> Table:
+    """The columns in use, as numbers or text. A word among numbers is an error."""
+    frame = table.frame(columns.used, text=_as_text(table, columns), strict=True)
+    return replace(table, cells=frame.set_axis(table.cells.index), typed=True)
+
+
+def _as_text(table: Table, columns: Columns) -> list[str]:
+    return [] if table.typed else columns.text
+
+
+def in_memory(table: Table, columns: Columns) -> Cohort:
+    """The students of a `typed` table."""
+    return _cohort(source_of([Batch(0, len(table), table)]), table, columns)
+
+
+def in_batches(params: ClusterParams, engine: Engine, folder: Path) -> Cohort:
+    top = first_rows(params.table)
+    columns = columns_of(params, top)
+    text = _as_text(top, columns)
+    table = open_large(
+        params.table, folder / "table.parquet", columns=columns.used, text=text, strict=True
+    )
+    layout = replace(table.layout, cells=table.layout.cells[columns.used])
+    return _cohort(table.source(engine, columns.used), layout, columns)
+
+
+def _cohort(rows: Source[Table], layout: Table, columns: Columns) -> Cohort:
+    if not rows.size:
+        raise InputError(Problem(_("It has a header, but no students."), layout.origin))
+    if columns.course:
+        chosen = RatingColumns(columns.student, columns.course, columns.rating)
+        return rating_cohort(rows, layout, chosen)
+    return attribute_cohort(rows, layout, columns.student, columns.text)

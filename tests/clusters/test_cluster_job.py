@@ -1,0 +1,207 @@
+"""The cluster job, on attributes and on ratings, on every engine."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import adjusted_rand_score
+
+from entreval import InputError
+from entreval.clusters import ratings as long_tables
+from entreval.clusters.attributes import Encoder
+from entreval.errors import Place
+from entreval.tables.typed import table_of
+from entreval_jobs.kinds.cluster import KIND, ClusterParams
+from entreval_jobs.local import run_job
+from tests.spark_servers import local_spark  # noqa: F401
+
+
+def students(count=600):
+    """Three groups of unequal size, and each student's true group."""
+    rng = np.random.default_rng(0)
+    group = np.array([0, 0, 0, 1, 1, 2])[np.arange(count) % 6]
+    frame = pd.DataFrame(
+        {
+            "student": [f"{at:06}" for at in range(count)],
+            "name": [f"Student {at}" for at in range(count)],
+            "major": np.array(["Law", "计算机", "<b>Art</b>"])[group],
+            "age": (20 + 10 * group + rng.normal(size=count)).round(1),
+            "hours": (50 - 20 * group + rng.normal(size=count)).round(1),
+            "country": "CN",
+        }
+    )
+    return frame, group
+
+
+def ratings(count=300):
+    """Each student rates 12 of their taste's 15 courses. The rows are shuffled."""
+    rng = np.random.default_rng(0)
+    student = np.arange(count).repeat(12)
+    course = student % 3 * 15 + rng.random((count, 15)).argsort()[:, :12].ravel()
+    frame = pd.DataFrame({"student": student, "course": course, "rating": 4 + course % 2})
+    return frame.assign(course="C" + frame["course"].astype(str)).sample(frac=1, random_state=0)
+
+
+def run(folder, frame, name="table.csv", out="out", **options):
+    path = folder / name
+    if name.endswith(".csv"):
+        frame.to_csv(path, index=False)
+    else:
+        frame.to_parquet(path, index=False, row_group_size=5000)
+    result = run_job("cluster", ClusterParams(table=path, **options), folder / out, workers=1)
+    return result, written(folder / out / "clusters.csv")
+
+
+def written(path):
+    return pd.read_csv(path, dtype={"student": str})
+
+
+def test_mixed_attributes_give_their_groups_with_true_profiles(tmp_path):
+    frame, group = students()
+    frame.loc[::50, "age"] = np.nan
+    result, found = run(tmp_path, frame)
+    assert found["student"].tolist() == frame["student"].tolist()
+    assert found["cluster"].tolist() == (group + 1).tolist()
+    profiles = written(tmp_path / "out/profiles.csv").set_index(["attribute", "cluster"])
+    ages = frame.groupby(group)["age"].agg(["mean", "count"])
+    np.testing.assert_allclose(profiles.loc["age"][["mean", "students"]], ages, atol=1e-3)
+    assert "major is 计算机 for 100% (all students: 33%)" in result["profiles"][1]["traits"]
+    assert [note.split(":")[0] for note in result["notes"]] == [
+        "table.csv, column name",
+        "table.csv, column country",
+    ]
+    report = (tmp_path / "out/report.html").read_text(encoding="utf-8")
+    assert (report.count("<svg"), "<b>Art" in report) == (3, False)
+
+
+def test_a_saved_model_assigns_the_same_clusters(tmp_path):
+    frame, _group = students()
+    _result, found = run(tmp_path, frame, clusters=3)
+    new = tmp_path / "new.xlsx"
+    frame.iloc[:, ::-1].assign(major=frame["major"].str.upper()).to_excel(new, index=False)
+    pd.testing.assert_frame_equal(KIND.predict(tmp_path / "out", new), found, check_dtype=False)
+    frame.drop(columns="age").to_excel(new, index=False)
+    with pytest.raises(InputError, match="No column is headed “age”"):
+        KIND.predict(tmp_path / "out", new)
+
+
+def test_what_is_blank_unseen_or_absent_takes_the_mean():
+    known = pd.DataFrame({"age": [18.0, 22, 18, 22], "major": ["law", "Law", "Law", "art"]})
+    encoder = Encoder.fit(table_of(known, Place()))
+    encoder = Encoder.from_json(json.loads(json.dumps(encoder.to_json())))
+    new = pd.DataFrame({"major": ["LAW", None, "music"], "age": [24, np.nan, 20]})
+    expected = [[2, 1, 0], [0, 0.75, 0.25], [0, 0.75, 0.25]]
+    assert encoder.transform(table_of(new, Place())).tolist() == expected
+    assert encoder.transform(table_of(new[["age"]], Place()))[0].tolist() == [2, 0.75, 0.25]
+
+
+def test_a_serial_number_is_no_attribute_and_a_code_can_be_nominal(tmp_path):
+    frame = pd.DataFrame({"no": range(1, 61), "campus": [1, 2, 90] * 20})
+    result, found = run(tmp_path, frame, nominal=("Campus",))
+    assert "numbers the rows" in result["notes"][0]
+    assert found["row"].tolist() == list(range(2, 62))
+    assert adjusted_rand_score(frame["campus"], found["cluster"]) == 1
+
+
+def test_no_figure_describes_fewer_than_ten_students(tmp_path):
+    frame, _group = students()
+    frame.loc[:2, ["major", "age", "hours"]] = ["Rare", 777.0, 888.0]
+    frame.loc[6:8, "major"] = "Scarce"
+    result, _found = run(tmp_path, frame, clusters=4)
+    assert result["profiles"][3] == {"cluster": 4, "students": 3, "traits": []}
+    assert written(tmp_path / "out/profiles.csv")["students"].min() >= 10
+    centres = written(tmp_path / "out/centres.csv").set_index("cluster")
+    assert centres.loc[4].isna().all()
+    assert np.isnan(centres.loc[1, "major = Scarce"])
+
+
+@pytest.mark.parametrize("bucket", [200, 10**6])
+def test_ratings_cluster_by_taste_and_the_last_repeat_counts(tmp_path, monkeypatch, bucket):
+    monkeypatch.setattr(long_tables, "BUCKET_ROWS", bucket)
+    frame = ratings()
+    result, found = run(tmp_path, pd.concat([frame[:500].assign(rating=1), frame]))
+    found = found.set_index(found["student"].astype(int)).sort_index()
+    assert adjusted_rand_score(np.arange(300) % 3, found["cluster"]) == 1
+    matrix = frame.pivot_table("rating", "student", "course", fill_value=0)
+    gaps = matrix - matrix.groupby(found["cluster"]).transform("mean")
+    assert result["sse"] == pytest.approx((gaps**2).sum().sum())
+    assert "500 rows repeat" in result["notes"][0]
+    new = tmp_path / "new.csv"
+    new.write_text("student,course,rating\n007,C16,4\n007,C17,5\n007,unheard of,5\n")
+    predicted = KIND.predict(tmp_path / "out", new)
+    assert predicted.iloc[0].tolist()[:2] == ["007", found["cluster"][1]]
+
+
+@pytest.mark.parametrize("answers", [("like", "dislike"), (1, 0), (4, 0)])
+def test_a_dislike_is_not_an_unrated_course(tmp_path, answers):
+    rows = [(at, "shared", answers[0]) for at in range(60)]
+    rows += [(at, "other", answers[1]) for at in range(20)]
+    _result, found = run(tmp_path, pd.DataFrame(rows, columns=["student", "course", "rating"]))
+    assert adjusted_rand_score(found["student"].astype(int) < 20, found["cluster"]) == 1
+
+
+def assert_engines_agree(folder, engine):
+    for name, frame in (("a.parquet", students(30_000)[0]), ("r.parquet", ratings(12_000))):
+        here, expected = run(folder, frame, name, "here", clusters=5, engine="memory")
+        there, found = run(folder, frame, name, "there", clusters=5, engine=engine, memory="128MB")
+        assert there["engine"] == engine
+        assert there["sse"] == pytest.approx(here["sse"], rel=1e-9)
+        pd.testing.assert_frame_equal(found, expected)
+
+
+def test_streaming_agrees_with_memory(tmp_path, monkeypatch):
+    monkeypatch.setattr(long_tables, "BUCKET_ROWS", 40_000)
+    assert_engines_agree(tmp_path, "local")
+
+
+@pytest.mark.spark
+@pytest.mark.usefixtures("local_spark")
+def test_spark_agrees_with_memory(tmp_path, monkeypatch):
+    monkeypatch.setattr(long_tables, "BUCKET_ROWS", 40_000)
+    assert_engines_agree(tmp_path, "spark")
+
+
+def test_each_university_gets_its_own_and_a_bad_one_is_set_aside(tmp_path):
+    frame, _group = students()
+    frame = frame.astype({"age": object}).assign(school=np.repeat(["U1", "U2", "U3"], 200))
+    frame.loc[450, "age"] = "about 30"
+    frame.loc[200:399, "major"] = "Only at U2"
+    result, found = run(tmp_path, frame, by="school")
+    assert (result["status"], len(found)) == ("partial", 400)
+    assert "row 452, column age" in result["set_aside"]["U3"]
+    own = tmp_path / "out/universities/U1"
+    assert written(own / "clusters.csv")["student"].tolist() == frame["student"][:200].tolist()
+    assert not any(b"U2" in file.read_bytes() for file in own.glob("*.[cj]s*"))
+
+
+def test_universities_may_use_the_same_student_ids(tmp_path):
+    frame = pd.concat([ratings(30).assign(institution=name) for name in "AB"])
+    result, found = run(tmp_path, frame, by="institution", clusters=3)
+    assert (result["students"], found["student"][0]) == (60, "A/0")
+    assert [own["students"] for own in result["universities"]] == [30, 30]
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        ("student,age\n", {}, "no students"),
+        ("student,age\na,1\nb,1\n", {}, "nothing to cluster by"),
+        ("student,age\na,1\nb,2\n", {"clusters": 3}, "2 students cannot make 3"),
+        ("student,age\na,1\n,2\n", {}, "row 3, column student"),
+        ("student,age\na,1\nb,2\n", {"ignore": ("agee",)}, "Did you mean “age”"),
+        ("student,course,rating\na,c,1\na,d,good\n", {}, r"row 3, column rating \(C3\)"),
+    ],
+)
+def test_bad_input_is_named(tmp_path, text, options, message):
+    path = tmp_path / "table.csv"
+    path.write_text(text)
+    with pytest.raises(InputError, match=message):
+        run_job("cluster", ClusterParams(table=path, **options), tmp_path / "out")
+
+
+def test_a_published_file_of_ratings_works_unedited(shared, tmp_path):
+    params = ClusterParams(table=shared / "data/itm-rec/ratings.csv", language="zh")
+    result = run_job("cluster", params, tmp_path / "out")
+    assert result["students"] == pd.read_csv(params.table)["UserID"].nunique()
+    assert "修读了" in result["profiles"][0]["traits"][0]
