@@ -46,7 +46,23 @@ def institutions_of(table: Table, by: str, *, required: bool = True) -> pd.Serie
             limit=MOST_GROUPS,
         )
         raise InputError(Problem(message, table.place(column=column)))
+    _refuse_twins(table, column, institutions)
     return institutions
+
+
+def _refuse_twins(table: Table, column: str, institutions: pd.Series) -> None:
+    """Names that differ in letter case alone may be one university, and would share a folder."""
+    problems, first = Problems(), dict[str, str]()
+    for row, name in institutions.reset_index(drop=True).drop_duplicates().items():
+        if (other := first.setdefault(name.casefold(), name)) != name:
+            message = _(
+                "“{name}” differs from “{other}” only in letter case. Spell them alike, or give "
+                "each its own code.",
+                name=name,
+                other=other,
+            )
+            problems.add(message, table.place(row, column))
+    problems.raise_any()
 
 
 def read_sound(

@@ -86,6 +86,17 @@ def test_a_scale_may_start_at_zero():
     assert read([0, 1, 2, 3, 4] * 2).shares[:5, 0].tolist() == [0, 0.25, 0.5, 0.75, 1]
 
 
+@pytest.mark.parametrize("codes", [[-2, -1, 0, 1, 2], [0, 1], [*range(1, 11)]])
+def test_a_scale_of_another_kind_is_refused_and_not_guessed(codes):
+    with pytest.raises(InputError, match="not on the scale"):
+        read(codes * 20)
+
+
+def test_a_scale_that_may_have_four_points_is_remarked_on():
+    assert "No answer is above 4" in " ".join(read([1, 2, 3, 4] * 50).notes)
+    assert read([1, 2, 3, 4], points=4).shares.max() == 1
+
+
 def test_five_and_seven_point_items_may_share_a_survey():
     assert read(table(a=[1, 2, 3, 4, 5] * 28, b=[*range(1, 8)] * 20)).points.tolist() == [5, 7]
 

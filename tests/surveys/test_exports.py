@@ -102,6 +102,14 @@ def test_a_personal_column_cannot_name_the_groups(job, tmp_path, column):
         job("mentality", wenjuanxing(tmp_path), topics=TOPICS, by=column)
 
 
+def test_a_phone_number_typed_as_an_answer_is_not_quoted(job):
+    rows = CLEAN.astype(object)
+    rows.loc[0, "Q1"] = PHONES[0]
+    reason = job("mentality", rows, topics=TOPICS).result["set_aside"]["U001"]
+    assert "row 2, column Q1" in reason
+    assert PHONES[0] not in reason
+
+
 def test_a_real_qualtrics_export(shared):
     export = open_export(shared / "data/qualtrics/No_Basis_for_Evaluation.csv")
     answers = read_answers(export.table, ["Q3_1", "Q3_2", "Q3_3", "Q3_4"], Problems())

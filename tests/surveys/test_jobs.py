@@ -112,6 +112,20 @@ def test_on_shuffled_labels_the_report_says_that_the_model_found_nothing(job, ki
     assert ran.table("scores.csv")["rank"].isna().all() == (kind == "quality")
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_responses_sent_three_times_do_not_flatter_a_model(job, kind):
+    rows = questionnaire(kind, 1, 250).drop(columns=["institution", "student"])
+    rows["outcome"] = np.random.default_rng(0).permutation(rows["outcome"])
+    assert (
+        job(kind, pd.concat([rows] * 3), target="outcome").table("metrics.csv")["auc"].max() < 0.6
+    )
+
+
+def test_names_that_differ_only_in_case_are_refused(job):
+    with pytest.raises(InputError, match=r"row 62.*“u001” differs from “U001”"):
+        job("mentality", MINDS.replace({"institution": {"U002": "u001"}}))
+
+
 def test_nobody_is_ranked_on_a_topic_that_predicts_nothing(job):
     rows = survey(3, 150)
     rows[["X6", "X7"]] = np.random.default_rng(0).integers(1, 6, (450, 2))
@@ -225,6 +239,7 @@ def test_an_item_that_is_the_outcome_in_disguise_is_refused(job, outcome, named)
     ("topics", "message"),
     [
         ({"item": ["X1", "X100"], "topic": "A"}, "X100.*Did you mean"),
+        ({"item": ["X1", "X2"], "topic": "rank_low"}, "Rename the topic"),
         ({"item": ["X1", "x1"], "topic": ["A", "B"]}, "row 3.*twice"),
         ({"item": ["X1", "X2"], "topic": "A", "weight": [1, -1]}, "row 3.*weight"),
     ],

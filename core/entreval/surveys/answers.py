@@ -15,6 +15,7 @@ from entreval.arrays import Floats, Mask
 from entreval.errors import Problems
 from entreval.language import _
 from entreval.surveys import labels as words
+from entreval.surveys.exports import quotable
 from entreval.tables.numbers import SPREADSHEET_ERROR, Mark, parse_numbers, spreadsheet_error
 from entreval.tables.table import Table, number_text
 from entreval.tables.text import listed, tidy_cell
@@ -201,7 +202,7 @@ def _coded_scales(cells: Mapping[str, Cells], points: int | None) -> dict[str, S
 
     seen = {code for c in cells.values() for code in c.numbers.tolist()}
     size = points or (7 if common(6, 7) else 5)
-    first = 0 if common(0) and size not in seen else 1
+    first = 0 if common(0) and size not in seen and (points or size - 1 in seen) else 1
     scales = {}
     for column, c in cells.items():
         codes = sorted(c.named)
@@ -237,7 +238,7 @@ def _on_scale(
     for row in spread(np.flatnonzero(faulty[cells.index]) if faulty.any() else np.arange(0)):
         at = cells.index[row]
         unknown = at in cells.worded and cells.worded[at] not in scale.labels
-        problems.add(_fault(cells.texts[at], unknown, scale), table.place(row, column))
+        problems.add(_fault(quotable(cells.texts[at]), unknown, scale), table.place(row, column))
     values[faulty] = np.nan
     return values
 
@@ -281,6 +282,11 @@ def _notes(
                 items=listed(list(alike)),
             )
         )
+        top = first + points - 1
+        reached = [sum(cells[c].count(code) for c in alike) for code in (top - 1, top)]
+        if reached[0] >= 50 and not reached[1]:
+            text = _("No answer is above {value}. If the scale ends there, give its points.")
+            notes.append(text.format(value=top - 1))
         if pairs := sorted({(v, k) for scale in alike.values() for k, v in scale.labels.items()}):
             reading = ", ".join(f"{label} = {value}" for value, label in pairs)
             notes.append(_("Labels were read as: {reading}.", reading=reading))

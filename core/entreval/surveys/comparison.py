@@ -56,7 +56,8 @@ def compare(
     from entreval.surveys.gabp import GABPClassifier
 
     usual = np.nan_to_num(answered_mean(answers, 0))
-    inputs, folds = filled(answers, usual), stratified_folds(outcome, np.random.default_rng(seed))
+    inputs = filled(answers, usual)
+    folds = stratified_folds(answers, outcome, np.random.default_rng(seed))
     held_out = {method: np.full(len(outcome), np.nan) for method in METHODS}
 
     def fitted(method: str, rows: Mask) -> Logit | Network:

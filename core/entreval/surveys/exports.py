@@ -141,7 +141,7 @@ class Export:
         table = self.table
         if column := table.find(*_DURATIONS):
             index, distinct = pd.factorize(table.texts(column))
-            return np.array([_seconds(text) for text in distinct], float)[np.asarray(index, int)]
+            return np.asarray(np.take([_seconds(text) for text in distinct], index), float)
         for names in _TIMES:
             if all(columns := [table.find(name) for name in names]):
                 start, end = (
@@ -168,6 +168,11 @@ def _seconds(text: str) -> float:
 def looks_personal(cells: pd.Series) -> pd.Series:
     """Which cells are an IP address, an e-mail address or a phone number."""
     return cells.str.fullmatch(_PERSONAL_VALUE)
+
+
+def quotable(cell: str) -> str:
+    """A cell as a message may quote it: why a university was set aside goes into the result."""
+    return "•••" if re.fullmatch(_PERSONAL_VALUE, cell) else cell[:80]
 
 
 def publishable(identifiers: pd.Series) -> pd.Series:

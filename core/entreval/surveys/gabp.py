@@ -17,6 +17,7 @@ from entreval.errors import InputError
 from entreval.language import _
 from entreval.surveys.blas import one_blas_thread
 from entreval.surveys.genetic import evolve
+from entreval.surveys.metrics import stratified_folds
 from entreval.surveys.network import (
     Network,
     Reals,
@@ -36,7 +37,7 @@ class GABPClassifier(ClassifierMixin, BaseEstimator):
     """A network of `hidden` tanh units, trained by Levenberg–Marquardt from a GA's best weights.
 
     Inputs are scaled to [-1, 1]. With `generations=0` the first weights are random: plain BP.
-    `decay` weighs the squared weights against the squared error; "auto" picks it on a quarter of
+    `decay` weighs the squared weights against the squared error; "auto" picks it on a fifth of
     the rows, and 0 is the method as published. More than two classes get a network each.
 
     After `fit`, `ga_errors_` holds the GA's least mean squared error by network and generation.
@@ -133,7 +134,8 @@ class GABPClassifier(ClassifierMixin, BaseEstimator):
         rows = rng.permutation(len(targets))[:_ROWS_FOR_DECAY]
         if len(rows) < 40:
             return start, _DECAYS[-1]
-        check, train = np.split(rows, [len(rows) // 4])
+        folds = stratified_folds(inputs.T[rows].astype(float), targets[rows] > 0, rng)
+        check, train = rows[folds == 0], rows[folds > 0]
         best, least = (start, _DECAYS[0]), np.inf
         for decay in _DECAYS:
             weights, _steps = levenberg_marquardt(

@@ -48,7 +48,7 @@ def refuse_leaks(
     for name in [target, *stand_ins[:5]]:
         found |= {name, *_computed_with(name, columns)}
     for group in topics.values():
-        if _separates(answered_mean(answers.values[np.ix_(rows, list(group))], 1), yes):
+        if _separates(answered_mean(answers.values[rows][:, group], 1), yes):
             found |= {answers.items[at] for at in group}
     if leaked := [item for item in answers.items if item in found]:
         message = _(

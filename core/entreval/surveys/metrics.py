@@ -5,12 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from entreval.arrays import Floats, Integers, Mask
+from entreval.surveys.patterns import pattern_ids
 
 FOLDS = 5
 _Z = 1.959964
 # A province tests a hundred models at once; at two errors, a few would pass by luck alone.
 _ERRORS_FOR_A_FINDING = 3
 _ROC_POINTS = 50
+_MOST_COPIES = 10
 
 
 @dataclass(frozen=True)
@@ -30,12 +32,26 @@ class Metrics:
     """Whether the AUC is clearly above chance."""
 
 
-def stratified_folds(outcome: Mask, rng: np.random.Generator) -> Integers:
-    """Each row's fold. Every fold gets its share of each class."""
-    order = rng.permutation(len(outcome))
+def stratified_folds(answers: Floats, outcome: Mask, rng: np.random.Generator) -> Integers:
+    """Each row's fold. Every fold gets its share of each class.
+
+    The few rows that share a rare pattern stay together: they may be one response sent twice, and
+    a model tested on a copy of a training row would seem better than it is.
+    """
+    ids, rows = pattern_ids(answers), np.arange(len(outcome))
+    first = np.unique(ids, return_index=True)[1][ids]
+    folds = _dealt(np.where(np.bincount(ids)[ids] <= _MOST_COPIES, first, rows), outcome, rng)
+    if np.bincount(2 * folds + outcome, minlength=2 * FOLDS).all():
+        return folds
+    return _dealt(rows, outcome, rng)
+
+
+def _dealt(leaders: Integers, outcome: Mask, rng: np.random.Generator) -> Integers:
+    """Deal the leading rows round the folds, class by class. Other rows follow their leaders."""
+    order = rng.permutation(np.flatnonzero(leaders == np.arange(len(leaders))))
     folds = np.empty(len(outcome), np.intp)
-    folds[order[np.argsort(outcome[order], kind="stable")]] = np.arange(len(outcome)) % FOLDS
-    return folds
+    folds[order[np.argsort(outcome[order], kind="stable")]] = np.arange(len(order)) % FOLDS
+    return folds[leaders]
 
 
 def _share_below(values: Floats, others: Floats) -> Floats:

@@ -9,6 +9,7 @@ from entreval.arrays import Floats, Mask
 from entreval.errors import InputError, Problem, Problems
 from entreval.language import _
 from entreval.surveys.answers import SKIP_CODES, Cells, distinct_cells, read_answers, spread
+from entreval.surveys.exports import quotable
 from entreval.surveys.labels import label_key, sense_of
 from entreval.surveys.patterns import answered_mean
 from entreval.tables.table import Table
@@ -103,7 +104,7 @@ def _refuse(
     table: Table, column: str, cells: Cells, faulty: Mask, problems: Problems, right: str
 ) -> None:
     for row in spread(np.flatnonzero(faulty[cells.index])):
-        value = cells.texts[cells.index[row]]
+        value = quotable(cells.texts[cells.index[row]])
         message = _("“{value}” is not an outcome. Write {right}.", value=value, right=right)
         problems.add(message, table.place(row, column))
 
@@ -117,7 +118,8 @@ def _unclear(table: Table, column: str, cells: Cells, given: Mask) -> InputError
 
 
 def _two_valued(column: str, cells: Cells, named: list[str], truth: Floats) -> Outcome:
-    yes, no = (listed(sorted({named[at] for at in np.flatnonzero(truth == v)})) for v in (1, 0))
+    sides = (sorted({named[at] for at in np.flatnonzero(truth == value)}) for value in (1, 0))
+    yes, no = (listed(side) or "–" for side in sides)
     rule = _("In {column}, {yes} counts as yes and {no} as no.", column=column, yes=yes, no=no)
     return Outcome(truth[cells.index], truth[cells.index], rule)
 

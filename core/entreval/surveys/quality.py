@@ -65,7 +65,7 @@ class QualityIndexModel(ClassifierMixin, TransformerMixin, BaseEstimator):
         groups = [[self.items_.index(item) for item in items] for items in topics.values()]
         answers, outcome = self._answers(table), self._outcome(table, y)
         self._seed = int(check_random_state(self.random_state).randint(2**31))
-        self.folds_ = folds = stratified_folds(outcome, np.random.default_rng(self._seed))
+        self.folds_ = folds = stratified_folds(answers, outcome, np.random.default_rng(self._seed))
         usual = np.nan_to_num(answered_mean(answers, 0))
         parts = [filled(answers[:, group], usual[group]) for group in groups]
         self._groves = [

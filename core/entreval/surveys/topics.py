@@ -1,5 +1,6 @@
 """Which items make up which topic: a table with `item, topic`, and maybe `weight` and `reverse`."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -15,7 +16,10 @@ from entreval.tables.text import key
 
 MOST_ITEMS = 300
 # Results have columns of these names beside a column for each topic.
-_TAKEN = ("institution", "student", "row", "respondents", "tqe", "score", "grade", "rank", "note")
+_TAKEN = re.compile(
+    "institution|student|respon(se|dents)|row|(own_)?(tqe|probability)|score|grade|rank|note"
+    "|predicted|(very_)?(good|poor)|general|straight-lining|speeding|duplicates|.*_(low|high|rank)"
+)
 _REVERSED = {**TRUTH, "1": 1, "0": 0, "": 0, "r": 1, "x": 1, "reversed": 1, "反向": 1, "正向": 0}
 
 
@@ -59,7 +63,7 @@ def read_topics(path: Path) -> list[Item]:
     for row, name in enumerate(names[:MOST_ITEMS]):
         if not topics[row]:
             problems.add(_("The cell is empty, but every row needs one."), table.place(row, topic))
-        if topics[row] in _TAKEN:
+        if _TAKEN.fullmatch(topics[row]):
             message = _("Results have a column named “{name}”. Rename the topic.", name=topics[row])
             problems.add(message, table.place(row, topic))
         if (turn := _REVERSED.get(key(turns[row]))) is None:

@@ -82,6 +82,10 @@ def model_warnings(findings: Findings) -> list[str]:
         )
         unranked = _("Its indices say nothing about quality, so no university is ranked.")
         warnings.append(f"{nothing} {unranked}" if findings["kind"] == "quality" else nothing)
+    if findings.get("too_small"):
+        warnings.append(
+            _("Each leaf holds 20 respondents, so on fewer than 100 the forests can learn little.")
+        )
     if findings["model"].get("logit_wins"):
         warnings.append(_("A plain logit on the items predicts the outcome clearly better."))
     if findings.get("opposed"):

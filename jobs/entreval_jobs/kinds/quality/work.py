@@ -22,6 +22,7 @@ from entreval_jobs.surveys.design import Design
 from entreval_jobs.surveys.intake import take_in
 from entreval_jobs.surveys.items import item_findings
 from entreval_jobs.surveys.training import (
+    FEWEST_OWN,
     model_findings,
     need_enough,
     obstacle,
@@ -81,6 +82,7 @@ def pool(params: QualityParams, unit: Unit) -> None:
     found["opposed"] = measure(
         ~outcome_of(known), answered_mean(design.answers(known), 1)
     ).informative
+    found["too_small"] = len(known) < FEWEST_OWN
     alone = np.where(np.isnan(model.indices_), model.model_.usual_indices, model.indices_)
     found["topics"] = [asdict(measure(outcome_of(known), index)) for index in alone.T]
     # An index that predicts nothing is noise, however narrow its interval.
