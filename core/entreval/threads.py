@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
 from contextvars import copy_context
 from typing import TypeVar
 
@@ -30,13 +31,23 @@ def thread_count() -> int:
     return max(1, int(os.environ.get("ENTREVAL_THREADS") or cores()))
 
 
-def share_cores(processes: int) -> None:
-    """Cap this process, one of `processes` workers, at its share of the threads."""
+def share_cores(processes: int) -> ExitStack:
+    """Cap this process, one of `processes` workers, at its share of the threads.
+
+    The cap holds for good, unless the result is used as a context manager.
+    """
     from threadpoolctl import threadpool_limits
 
-    share = max(1, thread_count() // processes)
-    os.environ.update(dict.fromkeys(_THREAD_SETTINGS, str(share)))
-    threadpool_limits(share)  # libraries that are already loaded no longer read the environment
+    share, undo = max(1, thread_count() // processes), ExitStack()
+    for name in _THREAD_SETTINGS:
+        if name in os.environ:
+            undo.callback(os.environ.update, {name: os.environ[name]})
+        else:
+            undo.callback(os.environ.pop, name)
+        os.environ[name] = str(share)
+    # Libraries that are already loaded no longer read the environment.
+    undo.enter_context(threadpool_limits(share))
+    return undo
 
 
 def side_by_side(

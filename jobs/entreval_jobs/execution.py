@@ -18,6 +18,7 @@ def execute(stage: Stage[P], params: P, task: Task, workspace: Workspace, folder
     unit = Unit(
         files=workspace.files,
         asides=workspace.asides,
+        prefix=workspace.prefix,
         task=task,
         job_seed=params.seed,
         folder=folder,

@@ -9,6 +9,8 @@ from entreval.language import _
 from entreval_jobs.results import RESULT, read_result
 from entreval_jobs.unit import SCRATCH
 
+EDITION = "edition.json"
+
 
 class FolderFiles(Mapping[str, Path]):
     """The files under a folder, by their relative names."""
@@ -39,6 +41,9 @@ def install(files: Mapping[str, Path], out: Path) -> None:
 
     The earlier `result.json` says which files are entreval's to replace or remove.
     """
+    if (out / EDITION).exists():
+        message = _("This folder holds an edition, which never changes. Choose another.")
+        raise InputError(Problem(message, Place(str(out))))
     names = [name for name in files if not name.startswith(SCRATCH)]
     earlier: set[str] = set()
     with suppress(InputError):

@@ -49,7 +49,7 @@ def run_job(
         @cache
         def pool() -> ProcessPoolExecutor:
             context = multiprocessing.get_context("spawn")
-            executor = ProcessPoolExecutor(workers, context, share_cores, (workers,))
+            executor = ProcessPoolExecutor(workers - 1, context, share_cores, (workers,))
             stack.callback(executor.shutdown, cancel_futures=True)
             return executor
 
@@ -62,7 +62,7 @@ def run_job(
             written: dict[str, tuple[str, Path]] = {}
             if tasks:
                 progress(stage.name, 0, len(tasks))
-            outcomes = _outcomes(run, tasks, folders, pool if workers > 1 else None)
+            outcomes = _outcomes(run, list(zip(tasks, folders, strict=True)), pool, workers)
             for done, (outcome, folder) in enumerate(zip(outcomes, folders, strict=True), 1):
                 asides |= outcome.set_aside
                 for name in outcome.files:
@@ -96,17 +96,19 @@ def _run_task(
 
 def _outcomes(
     run: Callable[[Task, Path], Outcome],
-    tasks: list[Task],
-    folders: list[Path],
-    pool: Callable[[], ProcessPoolExecutor] | None,
+    work: list[tuple[Task, Path]],
+    pool: Callable[[], ProcessPoolExecutor],
+    workers: int,
 ) -> Iterator[Outcome]:
-    """Run the tasks in order, and hand the rest to other processes once that would pay."""
-    for at, (task, folder) in enumerate(zip(tasks, folders, strict=True)):
-        start = time.perf_counter()
-        yield run(task, folder)
-        left = len(tasks) - at - 1
-        # The first task also pays for imports, so it says little about the others.
-        slow = (time.perf_counter() - start) * left > _WORTH_PROCESSES_SECONDS
-        if pool and at > 0 and left > 1 and slow:
-            yield from pool().map(run, tasks[at + 1 :], folders[at + 1 :])
+    """Run the tasks in order. Once it would pay, other processes start on them from the end."""
+    start = time.perf_counter()
+    for done, each in enumerate(work, 1):
+        yield run(*each)
+        left, pace = len(work) - done, (time.perf_counter() - start) / done
+        if workers > 1 and left > 2 and pace * left > _WORTH_PROCESSES_SECONDS:
+            rest = work[done:]
+            futures = [pool().submit(run, *each) for each in reversed(rest)]
+            with share_cores(workers):
+                for each, future in zip(rest, reversed(futures), strict=True):
+                    yield run(*each) if future.cancel() else future.result()
             return

@@ -6,9 +6,9 @@ import hashlib
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
-from typing import Any, Self
+from typing import Any
 
 SCRATCH = "scratch/"
 _RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
@@ -41,6 +41,7 @@ class Workspace:
     files: Mapping[str, Path]
     asides: Mapping[str, str]
     prefix: str = ""
+    """The subfolder that names are relative to, when one kind runs another's stages."""
 
     def has(self, name: str) -> bool:
         return SCRATCH + self.prefix + name in self.files or self.prefix + name in self.files
@@ -51,10 +52,6 @@ class Workspace:
 
     def earlier_json(self, name: str) -> Any:
         return json.loads(self.earlier(name).read_text(encoding="utf-8"))
-
-    def within(self, folder: str) -> Self:
-        """The same, seen from a subfolder, so that one kind can run another's stages."""
-        return replace(self, prefix=f"{self.prefix}{folder}/")
 
 
 @dataclass(frozen=True, kw_only=True)

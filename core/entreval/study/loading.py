@@ -25,15 +25,23 @@ from entreval.weights.panel import Panel
 _TABLE_OF = {"measured": "indicators", "judged": "reviews", "surveyed": "survey"}
 
 
-def load_study(path: str | os.PathLike[str], *, complete: bool = True) -> Study:
-    """The study in a folder, a zip, a workbook or a snapshot.
+def load_study(
+    path: str | os.PathLike[str], returns: Path | None = None, *, complete: bool = True
+) -> Study:
+    """The study in a folder, a zip, a workbook or a snapshot, with any further `returns`.
 
     One that need not be `complete` may still await its figures and its experts' answers.
     """
     if is_snapshot(Path(path)):
+        if returns:
+            raise InputError(_("A snapshot is frozen, and takes no returns."))
         return load_snapshot(Path(path))
-    with open_source(Path(path)) as source:
+    with open_source(Path(path), returns) as source:
         return _Loader(source, complete).load()
+
+
+def read_study(source: Source) -> Study:
+    return _Loader(source, complete=True).load()
 
 
 class _Loader:

@@ -11,7 +11,7 @@ from entreval.study import limits
 from entreval.study.indicators import Sheet
 from entreval.study.model import Figures, Roster, Year
 from entreval.study.years import UNDATED
-from entreval.tables.text import key, suggestion
+from entreval.tables.text import key, listed, suggestion
 
 
 def join_sheets(
@@ -31,6 +31,7 @@ def join_sheets(
     limits.check(len(records) * len(names), limits.FIGURES, _("figures"), origin)
     _refuse_strangers(records, problems)
     records = _with_names_and_groups(records, problems)
+    _note_replaced(records, sheets[0], problems)
     records = records.drop_duplicates(["institution", "year"], keep="last")
     records = records.sort_values(["year", "institution"]).reset_index(drop=True)
 
@@ -63,11 +64,28 @@ def join_sheets(
     return years
 
 
+def _note_replaced(records: pd.DataFrame, first: Sheet, problems: Problems) -> None:
+    """A figure corrected in the table would otherwise seem to be ignored for no reason."""
+    replaced = records[
+        records.duplicated(["institution", "year"], keep="last") & (records["sheet"] == 0)
+    ]
+    filled = (c.records[~np.isnan(c.numbers.values)] for c in first.columns.values())
+    if len(replaced) and (
+        names := replaced["institution"][
+            replaced["record"].isin(np.concatenate([[], *filled]))
+        ].tolist()
+    ):
+        message = _(
+            "Returns replace the figures that this table has for {names}.", names=listed(names)
+        )
+        problems.notice(message, first.origin)
+
+
 def _refuse_strangers(records: pd.DataFrame, problems: Problems) -> None:
-    listed = records["institution"][records["sheet"] == 0]
-    strangers = records[~records["institution"].isin(listed)]
+    known = records["institution"][records["sheet"] == 0]
+    strangers = records[~records["institution"].isin(known)]
     for institution, place in zip(strangers["institution"], strangers["place"], strict=True):
-        problems.add(unknown_institution(institution, listed.tolist()), place)
+        problems.add(unknown_institution(institution, known.tolist()), place)
 
 
 def unknown_institution(institution: str, known: Sequence[str]) -> str:

@@ -1,5 +1,7 @@
 """Filled forms in a study's `returns/` folder. The newest from each sender counts."""
 
+from dataclasses import dataclass
+
 from entreval.errors import InputError, Problem, Problems
 from entreval.language import _
 from entreval.study.experts import EXPERT_HEADERS, Judgment, read_judgments
@@ -9,9 +11,17 @@ from entreval.study.settings import Settings
 from entreval.study.source import Entry, Source
 from entreval.study.years import year_of
 from entreval.tables.table import Table
-from entreval.tables.text import key
 
 FORM_HEADERS = (*INDICATOR_HEADERS, *EXPERT_HEADERS)
+
+
+@dataclass(frozen=True)
+class Sender:
+    """An institution for one year, or an expert."""
+
+    institution: str | None = None
+    year: int | None = None
+    expert: str | None = None
 
 
 def read_return(table: Table, scheme: Scheme, settings: Settings) -> Sheet | list[Judgment]:
@@ -38,11 +48,11 @@ def read_returns(
     source: Source, scheme: Scheme, problems: Problems
 ) -> tuple[list[Sheet], list[Judgment]]:
     """The figures and the judgments that count. A replaced return's faults no longer matter."""
-    newest: dict[tuple[str, ...], tuple[Entry, Table]] = {}
+    newest: dict[Sender, tuple[Entry, Table]] = {}
     for entry in source.returns():
         with problems.gathering():
             table = source.read(entry, FORM_HEADERS)
-            sender = _sender(table)
+            sender = senders_of(table)[0]
             if sender in newest:
                 message = _("A newer return, {name}, replaces this one.", name=entry.name)
                 problems.notice(message, newest[sender][0].place)
@@ -57,11 +67,13 @@ def read_returns(
     return sheets, judgments
 
 
-def _sender(table: Table) -> tuple[str, ...]:
+def senders_of(table: Table) -> list[Sender]:
+    """Everyone whom the form names, in order. A sound form names one."""
     if not len(table):
         raise InputError(Problem(_("Nothing is filled in on this form."), table.origin))
     if expert := table.find("expert"):
-        return "expert", key(table.identifiers(expert, Problems()).iat[0])
-    institution = table.identifiers(table.need("institution"), Problems()).iat[0]
-    year = table.find("year")
-    return "institution", institution, str(year_of(table.texts(year).iat[0]) if year else None)
+        return [Sender(expert=name) for name in table.identifiers(expert, Problems()).unique()]
+    institutions = table.identifiers(table.need("institution"), Problems())
+    column = table.find("year")
+    years = map(year_of, table.texts(column)) if column else [None] * len(table)
+    return list(dict.fromkeys(map(Sender, institutions, years)))

@@ -56,6 +56,8 @@ class Settings(BaseModel):
     quality: dict[str, Any] = {}
     mentality: dict[str, Any] = {}
     recommend: dict[str, Any] = {}
+    tree: dict[str, Any] = {}
+    cluster: dict[str, Any] = {}
 
     @field_validator("cutoffs")
     @classmethod

@@ -1,32 +1,24 @@
 """Where a study's tables are: in a folder, in a zip of one, or in a workbook."""
 
-import os
 import re
-import tempfile
-import time
-import zipfile
-import zlib
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
-from shutil import copyfileobj
 
 from entreval.errors import InputError, Place, Problem, Problems
 from entreval.hashes import file_hash
 from entreval.language import _
-from entreval.study import limits
 from entreval.study.settings import Settings, read_settings, settings_from_sheet
-from entreval.tables import limits as file_limits
+from entreval.study.unpacking import RETURNS_FOLDER, unpacked
 from entreval.tables import workbooks
 from entreval.tables.layout import find_table
 from entreval.tables.reading import SUFFIXES, check_file, open_table
 from entreval.tables.table import Table
-from entreval.tables.text import decode, key, suggestion
+from entreval.tables.text import key, suggestion
 
 SETTINGS_FILE = "study.toml"
-RETURNS_FOLDER = "returns"
 _NAMES = {
     "scheme": ("指标体系", "评价指标体系"),
     "indicators": ("indicator", "指标数据", "指标值", "填报数据"),
@@ -34,13 +26,13 @@ _NAMES = {
     "reviews": ("review", "评审", "专家评审"),
     "survey": ("surveys", "问卷", "问卷调查", "调查"),
     "topics": ("主题",),
+    "factors": ("因素",),
     "ratings": ("课程评分",),
     "students": ("学生",),
     "courses": ("课程",),
     "settings": ("设置",),
 }
 _TABLE_OF = {key(name): table for table, others in _NAMES.items() for name in (table, *others)}
-_UTF8_NAME = 0x800
 
 
 @dataclass(frozen=True)
@@ -63,8 +55,8 @@ class Entry:
 class Source:
     """A study's tables by name. `hashes` records each file that was read."""
 
-    def __init__(self, files: dict[str, Path], place: Place) -> None:
-        self.files, self.place = files, place
+    def __init__(self, files: dict[str, Path], place: Place, forms: dict[str, Path]) -> None:
+        self.files, self.place, self.forms = files, place, forms
         self.hashes: dict[str, str] = {}
         self._books: dict[str, workbooks.Workbook] = {}
 
@@ -122,19 +114,26 @@ class Source:
             table = open_table(entry.path, expect=expect, name=entry.name)
         else:
             table = find_table(self._book(entry.name).page(entry.sheet), expect)
-        if entry.name not in self.hashes:
-            self.hashes[entry.name] = file_hash(entry.path)
+        self.note_hash(entry)
         return table
 
+    def note_hash(self, entry: Entry) -> None:
+        if entry.name not in self.hashes:
+            self.hashes[entry.name] = file_hash(entry.path)
+
     def returns(self) -> list[Entry]:
-        """The filled forms in `returns/` and its subfolders, in the order that they were saved."""
-        forms = [
-            Entry(name, path)
-            for name, path in self.files.items()
-            if name.casefold().startswith(RETURNS_FOLDER + "/")
-            and PurePosixPath(name).suffix.lower() in SUFFIXES
-        ]
-        return sorted(forms, key=lambda form: (*_saved(form), form.name))
+        """The filled forms, the oldest first: those in `returns/`, and then the further ones."""
+        folder = RETURNS_FOLDER + "/"
+        own = {
+            name: path for name, path in self.files.items() if name.casefold().startswith(folder)
+        }
+        forms: list[Entry] = []
+        for files in (own, self.forms):
+            found = [
+                Entry(name, path) for name, path in files.items() if path.suffix.lower() != ".toml"
+            ]
+            forms += sorted(found, key=lambda form: (*_saved(form), form.name))
+        return forms
 
     def check_strays(self, problems: Problems) -> None:
         """A table that is nearly named as one that the study lacks must not be passed over."""
@@ -172,70 +171,12 @@ def _saved(form: Entry) -> tuple[float, float]:
     return on_disk, on_disk
 
 
-def _wanted(name: str) -> bool:
-    """Whether a file may be part of a study, and is no lock file or system litter."""
-    parts = PurePosixPath(name).parts
-    hidden = any(part.startswith((".", "~$", "__MACOSX")) for part in parts)
-    return not hidden and PurePosixPath(name).suffix.lower() in {*SUFFIXES, ".toml"}
-
-
 @contextmanager
-def open_source(path: Path) -> Iterator[Source]:
-    place = Place(path.resolve().name)
-    if path.is_dir():
-        folders = [f for f in path.iterdir() if f.name.casefold() == RETURNS_FOLDER]
-        found = [*path.iterdir(), *(file for folder in folders for file in folder.rglob("*"))]
-        names = {file.relative_to(path).as_posix(): file for file in sorted(found)}
-        yield Source({n: file for n, file in names.items() if _wanted(n) and file.is_file()}, place)
-        return
-    check_file(path, Place(str(path)) if not path.exists() else place)
-    if path.suffix.lower() != ".zip":
-        yield Source({path.name: path}, place)
-        return
-    with tempfile.TemporaryDirectory(prefix="entreval-") as folder:
-        try:
-            files = _unzipped(path, Path(folder), place)
-        except (
-            zipfile.BadZipFile,
-            zlib.error,
-            EOFError,
-            RuntimeError,
-            NotImplementedError,
-        ) as error:
-            message = _("The zip is damaged, or has a password: {reason}", reason=error)
-            raise InputError(Problem(message, place)) from error
-        yield Source(files, place)
-
-
-def _unzipped(path: Path, folder: Path, place: Place) -> dict[str, Path]:
-    """The files, from below any folders that wrap them all. None lands under its own name."""
-    with zipfile.ZipFile(path) as archive:
-        file_limits.check_archive(archive, file_limits.ZIP_BYTES, place)
-        members = {n: m for n, m in _named(archive, place) if _wanted(n) and not m.is_dir()}
-        limits.check(
-            max((n.count("/") for n in members), default=0), limits.ZIP_DEPTH, _("levels"), place
-        )
-        while len({n.partition("/")[0] for n in members}) == 1 and all("/" in n for n in members):
-            members = {name.partition("/")[2]: member for name, member in members.items()}
-        files = {}
-        for at, (name, member) in enumerate(sorted(members.items())):
-            if "/" not in name or name.casefold().startswith(RETURNS_FOLDER + "/"):
-                files[name] = folder / f"{at}{PurePosixPath(name).suffix}"
-                with archive.open(member) as packed, files[name].open("wb") as unpacked:
-                    copyfileobj(packed, unpacked)
-                saved = time.mktime((*member.date_time, 0, 0, -1))
-                os.utime(files[name], (saved, saved))
-        return files
-
-
-def _named(archive: zipfile.ZipFile, place: Place) -> Iterator[tuple[str, zipfile.ZipInfo]]:
-    """Windows zips names in the machine's own encoding, which `zipfile` reads as CP437."""
-    members = archive.infolist()
-    unmarked = [member for member in members if not member.flag_bits & _UTF8_NAME]
-    names = decode("\n".join(m.filename for m in unmarked).encode("cp437"), place).split("\n")
-    decoded = dict(zip(unmarked, names, strict=False))
-    for member in members:
-        yield decoded.get(member, member.filename).replace("\\", "/").removeprefix("./"), member
+def open_source(path: Path, returns: Path | None = None) -> Iterator[Source]:
+    """`returns` holds further filled forms, or is one. They count after the study's own."""
+    with unpacked(path) as files, ExitStack() as opened:
+        forms = opened.enter_context(unpacked(returns, nested=True)) if returns else {}
+        yield Source(files, Place(path.resolve().name), forms)
 
 
 def is_study(path: Path) -> bool:

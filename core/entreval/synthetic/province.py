@@ -47,7 +47,9 @@ def write_example(
         f'title = "{title}"\n'
         "synthetic = true\n\n"
         '[quality]\ntarget = "satisfied"\n\n'
-        '[mentality]\ntarget = "intends"\n',
+        '[mentality]\ntarget = "intends"\n\n'
+        '[tree]\ntarget = "intends"\nmax_depth = 4\nmin_leaf = 20\n'
+        'ignore = ["institution", "student"]\n',
         encoding="utf-8",
     )
 

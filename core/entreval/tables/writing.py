@@ -3,11 +3,15 @@
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from entreval.errors import InputError, Place, Problem
 from entreval.language import _
 
-_FORMULA = r"^([=+\-@\t\r])"
+_FORMULA = r"^[=+\-@\t\r]"
+_NEGATIVE = r"-[0-9.]+(?:e[+-]?[0-9]+)?"
+_ROWS_AT_ONCE = 200_000
 
 
 def write_csv(
@@ -17,19 +21,15 @@ def write_csv(
 
     `read_table` takes that mark off again. With `append`, the rows join a file written before.
     """
-    inert = frame.set_axis(_inert(pd.Series(frame.columns)), axis=1)
-    for at, kind in enumerate(frame.dtypes):
-        if not pd.api.types.is_numeric_dtype(kind):
-            inert.isetitem(at, _inert(frame.iloc[:, at]))
-    inert.to_csv(
-        path,
-        mode="a" if append else "w",
-        header=not append,
-        index=False,
-        encoding="utf-8" if append else "utf-8-sig",
-        lineterminator="\r\n",
-        float_format=None if decimals is None else f"%.{decimals}f",
-    )
+    with path.open("ab" if append else "wb") as file:
+        if not append:
+            header = ",".join(_cells(pd.Series(frame.columns), None).to_pylist())
+            file.write(f"{header}\r\n".encode("utf-8-sig"))
+        for start in range(0, len(frame), _ROWS_AT_ONCE):
+            rows = frame.iloc[start : start + _ROWS_AT_ONCE]
+            columns = [_cells(column, decimals) for _name, column in rows.items()]
+            lines = pc.binary_join_element_wise(*columns, ",").to_pylist()
+            file.write("\r\n".join([*lines, ""]).encode())
 
 
 def write_table(frame: pd.DataFrame, path: Path) -> None:
@@ -47,7 +47,17 @@ def write_table(frame: pd.DataFrame, path: Path) -> None:
         write_csv(frame, path)
 
 
-def _inert(cells: pd.Series) -> pd.Series:
-    text = cells.astype("str")
-    number = text.str.fullmatch(r"-[0-9.]+(e[+-]?[0-9]+)?")
-    return text.where(number, text.str.replace(_FORMULA, r"'\1", regex=True))
+def _cells(column: pd.Series, decimals: int | None) -> pa.Array:
+    """The column as CSV text. Each distinct value is formatted once, which pandas does not do."""
+    codes, distinct = pd.factorize(column.astype("str") if column.dtype == object else column)
+    if decimals is not None and pd.api.types.is_float_dtype(column):
+        texts = pd.Series([f"{value:.{decimals}f}" for value in distinct.tolist()], dtype="str")
+    else:
+        texts = pd.Series(distinct).astype("str")
+    if not pd.api.types.is_numeric_dtype(column):
+        formula = texts.str.contains(_FORMULA) & ~texts.str.fullmatch(_NEGATIVE)
+        texts = texts.mask(formula, "'" + texts)
+        quoted = '"' + texts.str.replace('"', '""') + '"'
+        texts = texts.mask(texts.str.contains('[",\r\n]'), quoted)
+    taken = pa.array(texts, pa.string()).take(pa.array(codes, mask=codes < 0))
+    return taken.fill_null("")

@@ -35,12 +35,15 @@ def blocks_html(blocks: Sequence[Block], level: int = 2) -> Markup:
     return Markup(_templates().get_template("blocks.html").module.render(blocks, level))  # type: ignore[attr-defined]
 
 
-def write_html(report: Report, path: Path) -> None:
+def page_html(report: Report) -> str:
     page = _templates().get_template("report.html")
-    text = page.render(
+    return page.render(
         report=report,
         body=blocks_html(report.blocks),
         language={"en": "en", "zh": "zh-Hans"}[current_language()],
         version=entreval.__version__,
     )
-    path.write_text(text, encoding="utf-8", newline="\n")
+
+
+def write_html(report: Report, path: Path) -> None:
+    path.write_text(page_html(report), encoding="utf-8", newline="\n")

@@ -17,6 +17,9 @@ class EvaluateParams(Params):
     study: Annotated[Path, Source("study")] = Field(
         description=N_("A folder of tables, a zip of one, or a workbook.")
     )
+    returns: Annotated[Path | None, Source()] = Field(
+        None, description=N_("Filled forms that are kept outside the study: a folder, or a zip.")
+    )
     year: str | None = Field(
         None,
         coerce_numbers_to_str=True,

@@ -1,9 +1,11 @@
 """The work of `evaluate`: score the study, and sum up."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from entreval.scoring.evaluation import Evaluation, evaluate
 from entreval.scoring.profiling import profiles
+from entreval.study.loading import load_study
 from entreval.study.model import Study
 from entreval.study.snapshot import SNAPSHOT, save_snapshot
 from entreval.tables.writing import write_csv
@@ -15,7 +17,7 @@ from entreval_jobs.reports.html import write_html
 from entreval_jobs.results import write_json, write_result
 from entreval_jobs.unit import Unit
 
-_FINDINGS = "findings.json"
+FINDINGS = "findings.json"
 
 
 def score(
@@ -23,11 +25,14 @@ def score(
 ) -> None:
     """`joined` are other jobs' sections for the province's report."""
     evaluation = evaluate(
-        study or params.study, params.draws, year=params.year, random_state=params.seed
+        study or load_study(params.study, params.returns),
+        params.draws,
+        year=params.year,
+        random_state=params.seed,
     )
     _write_tables(evaluation, unit)
     save_snapshot(evaluation.card.study, unit.output(SNAPSHOT))
-    write_json(findings_of(evaluation), unit.scratch(_FINDINGS))
+    write_json(findings_of(evaluation), unit.scratch(FINDINGS))
     summary = province_report(evaluation, joined)
     write_html(summary, unit.output("report.html"))
     if params.reports:
@@ -59,7 +64,11 @@ def _write_tables(evaluation: Evaluation, unit: Unit) -> None:
             write_csv(table, unit.output(f"{name}.csv"), decimals=decimals)
 
 
-def summarise(params: EvaluateParams, unit: Unit, kind: str = "evaluate") -> None:
-    findings = unit.earlier_json(_FINDINGS)
-    headline, notes = findings.pop("headline"), findings.pop("notes")
-    write_result(unit, kind, params, findings, headline=headline, notes=notes)
+def summarise(params: EvaluateParams, unit: Unit) -> None:
+    conclude("evaluate", params, unit, unit.earlier_json(FINDINGS))
+
+
+def conclude(kind: str, params: EvaluateParams, unit: Unit, findings: dict[str, Any]) -> None:
+    write_result(
+        unit, kind, params, findings, headline=findings["headline"], notes=findings["notes"]
+    )

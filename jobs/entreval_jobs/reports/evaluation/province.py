@@ -4,10 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from entreval.language import _
 from entreval.scoring.evaluation import Evaluation
 from entreval.scoring.flags import KIND_NAMES
+from entreval.scoring.grades import GRADES
 from entreval_jobs.reports.document import (
     Block,
     Bullets,
@@ -22,6 +24,7 @@ from entreval_jobs.reports.document import (
 from entreval_jobs.reports.evaluation.standings import heat_map, ranking, trends
 from entreval_jobs.reports.evaluation.weights import panel, weights
 from entreval_jobs.reports.evaluation.wording import default_title, scoring_rules
+from entreval_jobs.reports.separation import separation_blocks
 
 _FLAGS_SHOWN = 150
 _NOTICES_SHOWN = 30
@@ -35,6 +38,7 @@ def province_report(evaluation: Evaluation, findings: Sequence[Section] = ()) ->
         Section(_("Ranking"), ranking(evaluation)),
         Section(_("Scores by branch"), heat_map(card)),
         Section(_("Over the years"), trends(evaluation)),
+        Section(_("What separates the grades"), _separation(evaluation)),
         *findings,
         Section(_("Weights and goalposts"), weights(card)),
         Section(_("The expert panel"), panel(evaluation)),
@@ -63,6 +67,17 @@ def _facts(evaluation: Evaluation) -> Facts:
         (_("Data flags"), figure(len(evaluation.flags), 0)),
     ]
     return Facts(facts)
+
+
+def _separation(evaluation: Evaluation) -> list[Block]:
+    card = evaluation.card
+    if card.provisional:
+        return []
+    scores = pd.DataFrame(
+        card.leaf_scores, columns=[leaf.label for leaf in card.study.scheme.leaves]
+    )
+    grades = pd.Categorical.from_codes(card.grades, [_(grade) for grade in GRADES])
+    return separation_blocks(scores, pd.Series(grades), evaluation.seed)
 
 
 def _flags(evaluation: Evaluation) -> list[Block]:

@@ -1,0 +1,87 @@
+"""The files of a study, by name, from a folder, a zip or one workbook."""
+
+import os
+import tempfile
+import time
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+from shutil import copyfileobj
+
+from entreval.errors import InputError, Place, Problem
+from entreval.language import _
+from entreval.study import limits
+from entreval.tables import limits as file_limits
+from entreval.tables.reading import SUFFIXES, check_file
+from entreval.tables.text import decode
+
+RETURNS_FOLDER = "returns"
+_UTF8_NAME = 0x800
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, NotImplementedError)
+
+
+def _wanted(name: str, nested: bool) -> bool:
+    """Whether a file may be part of a study, and is no lock file or system litter."""
+    parts = PurePosixPath(name).parts
+    if any(part.startswith((".", "~$", "__MACOSX")) for part in parts):
+        return False
+    placed = nested or len(parts) == 1 or parts[0].casefold() == RETURNS_FOLDER
+    return placed and PurePosixPath(name).suffix.lower() in {*SUFFIXES, ".toml"}
+
+
+@contextmanager
+def unpacked(path: Path, *, nested: bool = False) -> Iterator[dict[str, Path]]:
+    """Of subfolders, only `returns` is looked into, unless all are `nested`."""
+    place = Place(path.name if path.exists() else str(path))
+    if path.is_dir():
+        folders = [f for f in path.iterdir() if nested or f.name.casefold() == RETURNS_FOLDER]
+        found = [*path.iterdir(), *(file for folder in folders for file in folder.rglob("*"))]
+        names = {file.relative_to(path).as_posix(): file for file in sorted(found)}
+        yield {
+            name: file for name, file in names.items() if _wanted(name, nested) and file.is_file()
+        }
+        return
+    check_file(path, place)
+    if path.suffix.lower() != ".zip":
+        yield {path.name: path}
+        return
+    with tempfile.TemporaryDirectory(prefix="entreval-") as folder:
+        try:
+            files = _unzipped(path, Path(folder), nested)
+        except _DAMAGE as error:
+            message = _("The zip is damaged, or has a password: {reason}", reason=error)
+            raise InputError(Problem(message, place)) from error
+        yield files
+
+
+def _unzipped(path: Path, folder: Path, nested: bool) -> dict[str, Path]:
+    """The files, from below any folders that wrap them all. None lands under its own name."""
+    place = Place(path.name)
+    with zipfile.ZipFile(path) as archive:
+        file_limits.check_archive(archive, file_limits.ZIP_BYTES, place)
+        members = {n: m for n, m in _named(archive, place) if _wanted(n, True) and not m.is_dir()}
+        depth = max((name.count("/") for name in members), default=0)
+        limits.check(depth, limits.ZIP_DEPTH, _("levels"), place)
+        while len({n.partition("/")[0] for n in members}) == 1 and all("/" in n for n in members):
+            members = {name.partition("/")[2]: member for name, member in members.items()}
+        files = {}
+        for at, (name, member) in enumerate(sorted(members.items())):
+            if _wanted(name, nested):
+                files[name] = folder / f"{at}{PurePosixPath(name).suffix}"
+                with archive.open(member) as packed, files[name].open("wb") as file:
+                    copyfileobj(packed, file)
+                saved = time.mktime((*member.date_time, 0, 0, -1))
+                os.utime(files[name], (saved, saved))
+        return files
+
+
+def _named(archive: zipfile.ZipFile, place: Place) -> Iterator[tuple[str, zipfile.ZipInfo]]:
+    """Windows zips names in the machine's own encoding, which `zipfile` reads as CP437."""
+    members = archive.infolist()
+    unmarked = [member for member in members if not member.flag_bits & _UTF8_NAME]
+    names = decode("\n".join(m.filename for m in unmarked).encode("cp437"), place).split("\n")
+    decoded = dict(zip(unmarked, names, strict=False))
+    for member in members:
+        yield decoded.get(member, member.filename).replace("\\", "/").removeprefix("./"), member

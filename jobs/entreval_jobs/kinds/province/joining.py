@@ -1,0 +1,92 @@
+"""The last stages: evaluate the study, with the other jobs' findings in its reports."""
+
+from dataclasses import replace
+from importlib import import_module
+from typing import Any
+
+from entreval.language import N_, _
+from entreval.study.snapshot import SNAPSHOT, load_snapshot
+from entreval.tables.text import listed
+from entreval_jobs import grouping
+from entreval_jobs.kinds.evaluate import profile_name, reporting, stages
+from entreval_jobs.kinds.province import ProvinceParams
+from entreval_jobs.kinds.province.parts import PARTS, PLAN, is_running
+from entreval_jobs.reports.document import Block, Bullets, Note, Section, Text
+from entreval_jobs.results import RESULT
+from entreval_jobs.unit import Unit
+
+_TITLES = {
+    "quality": N_("Students' view of quality"),
+    "mentality": N_("Students' entrepreneurial mentality"),
+    "recommend": N_("Course recommendations"),
+    "tree": N_("Rules behind the outcome"),
+    "cluster": N_("Groups of students"),
+}
+_SURVEYS = ("quality", "mentality")
+# A survey's first sections give its scores and what drives them; the rest is on its models.
+_SURVEY_SECTIONS = 2
+_NOTES_SHOWN = 5
+
+
+def _survey_blocks(part: str, findings: dict[str, Any]) -> list[Block]:
+    blocks = import_module(f"entreval_jobs.kinds.{part}.report").findings_blocks(findings)
+    sections = [block for block in blocks if isinstance(block, Section)]
+    notes = [block for block in blocks if isinstance(block, Note)]
+    return [*notes, *sections[:_SURVEY_SECTIONS]]
+
+
+def _province_section(part: str, unit: Unit) -> Section:
+    if part in unit.asides:
+        text = _("This job could not run: {reason}", reason=unit.asides[part])
+        return Section(_(_TITLES[part]), [Note(text, warning=True)])
+    result = unit.earlier_json(f"{part}/{RESULT}")
+    blocks: list[Block] = [Bullets(result["headline"])]
+    if names := list(result["set_aside"]):
+        blocks.append(
+            Note(
+                _("Set aside for faults in their data: {names}.", names=listed(names)), warning=True
+            )
+        )
+    if part in _SURVEYS:
+        blocks += _survey_blocks(part, result["province"])
+    else:
+        blocks += map(Note, result["notes"][:_NOTES_SHOWN])
+    text = _(
+        "These findings enter no grade. Their full report is {file}.", file=f"{part}/report.html"
+    )
+    return Section(_(_TITLES[part]), [*blocks, Text(text)])
+
+
+def score(params: ProvinceParams, unit: Unit) -> None:
+    plan = unit.earlier_json(PLAN)
+    study = replace(
+        load_snapshot(unit.earlier(SNAPSHOT)), hashes=dict(sorted(plan["inputs"].items()))
+    )
+    stages.score(params, unit, study, [_province_section(part, unit) for part in plan["parts"]])
+
+
+def report(params: ProvinceParams, unit: Unit) -> None:
+    # A survey may call a university by its name, not its code.
+    names = (unit.key, unit.earlier_json(profile_name(unit.key))["name"])
+    sections = []
+    for part in filter(lambda part: is_running(part, unit), _SURVEYS):
+        files = (f"{part}/{grouping.folder_of(name)}/findings.json" for name in names)
+        if file := next(filter(unit.has, files), None):
+            sections.append(
+                Section(_(_TITLES[part]), _survey_blocks(part, unit.earlier_json(file)))
+            )
+    reporting.report(params, unit, sections)
+
+
+def summarise(params: ProvinceParams, unit: Unit) -> None:
+    findings = unit.earlier_json(stages.FINDINGS)
+    findings["notes"] += unit.earlier_json(PLAN)["notes"]
+    findings["parts"] = {
+        part: unit.earlier_json(f"{part}/{RESULT}")["headline"]
+        for part in PARTS
+        if is_running(part, unit)
+    }
+    findings["headline"] += [
+        f"{p}: {line}" for p, lines in findings["parts"].items() for line in lines[:1]
+    ]
+    stages.conclude("province", params, unit, findings)
