@@ -1,16 +1,19 @@
 """Class probabilities from a flat tree or forest."""
 
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
-from entreval.trees.threads import side_by_side
-from entreval.trees.tree import LEAF, SHARED, Floats, Ints, Tree
+from entreval.arrays import Floats
+from entreval.trees.kernels import side_by_side
+from entreval.trees.tree import LEAF, SHARED, Ints, Tree
 
 # Rows that stay in the processor's cache while every tree of a forest visits them.
 _BLOCK = 4096
+_STEPS = 10
 
 
 def predict_proba(tree: Tree, values: ArrayLike) -> Floats:
@@ -18,15 +21,36 @@ def predict_proba(tree: Tree, values: ArrayLike) -> Floats:
     table: NDArray[Any] = np.asarray(values)
     if table.ndim != 2 or table.shape[1] <= tree.attribute.max():
         raise ValueError("The tree tests a column that the table lacks.")
-    out = np.zeros((len(table), tree.counts.shape[1]))
+    return _in_blocks(
+        tree, len(table), lambda rows: np.require(table[rows], np.float64, ["C", "W"])
+    )
+
+
+def predict_columns(
+    tree: Tree, columns: Sequence[NDArray[Any]] | Mapping[int, NDArray[Any]], size: int
+) -> Floats:
+    """The same for `size` rows held by column. Only the columns that the tree tests are read."""
+    tested = tree.tested
+
+    def values(rows: slice) -> Floats:
+        block = np.empty((min(rows.stop, size) - rows.start, max(tested, default=0) + 1))
+        for attribute in tested:
+            block[:, attribute] = columns[attribute][rows]
+        return block
+
+    return _in_blocks(tree, size, values)
+
+
+def _in_blocks(tree: Tree, size: int, values: Callable[[slice], Floats]) -> Floats:
+    out = np.zeros((size, tree.counts.shape[1]))
     links = (tree.attribute, tree.threshold, tree.first_child, tree.branches, tree.missing)
     nodes = (*links, tree.weight, tree.probabilities, tree.roots)
 
     def block(start: int) -> None:
-        rows = np.require(table[start : start + _BLOCK], np.float64, "CW")
-        _descend(*nodes, rows, out[start : start + _BLOCK])
+        rows = slice(start, start + _BLOCK)
+        _descend(*nodes, values(rows), out[rows])
 
-    side_by_side(block, range(0, len(table), _BLOCK), table.size * len(tree.roots))
+    side_by_side(block, range(0, size, _BLOCK), size * _STEPS * len(tree.roots))
     return out / len(tree.roots) if len(tree.roots) > 1 else out
 
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from entreval.arrays import Floats, entropy, shares
 from entreval.errors import InputError
 from entreval.language import _
 
@@ -17,7 +18,6 @@ LEAF = -1
 SHARED = -1
 """In `Tree.missing`: a row with no value goes down every branch, in proportion."""
 
-Floats = NDArray[np.float64]
 Ints = NDArray[np.int32]
 
 
@@ -49,8 +49,13 @@ class Tree:
         return int(np.count_nonzero(self.attribute == LEAF))
 
     @cached_property
+    def tested(self) -> list[int]:
+        """The attributes that any node tests."""
+        return np.flatnonzero(np.bincount(self.attribute + 1)[1:]).tolist()
+
+    @cached_property
     def weight(self) -> Floats:
-        return np.asarray(self.counts.sum(axis=1))
+        return np.asarray(np.einsum("ij->i", self.counts))
 
     @cached_property
     def parent(self) -> Ints:
@@ -68,7 +73,7 @@ class Tree:
         depths = (above != np.arange(len(self))).astype(np.int32)
         while (step := depths[above]).any():
             depths, above = depths + step, above[above]
-        return depths
+        return np.asarray(depths)
 
     @cached_property
     def probabilities(self) -> Floats:
@@ -77,6 +82,25 @@ class Tree:
         while (source[source] != source).any():
             source = source[source]
         return np.asarray(self.counts[source] / self.weight[source, None])
+
+    def importances(self, attributes: int) -> Floats:
+        """Each attribute's share of the information that all the tests gain, by rows."""
+        bits = self.weight * entropy(self.probabilities)
+        below = self.parent != np.arange(len(self))
+        gains = bits - np.bincount(self.parent[below], bits[below], len(self))
+        inner = self.attribute != LEAF
+        totals = np.bincount(self.attribute[inner], gains[inner].clip(0), attributes)
+        return shares(totals.astype(float))
+
+    def crown(self, leaves: int, depth: float = np.inf) -> list[int]:
+        """The heaviest inner nodes that have at most `leaves` branches with rows ending among them.
+
+        They form a tree of their own: the part that is worth drawing or putting in words.
+        """
+        inner = np.flatnonzero((self.attribute != LEAF) & (self.depths < depth))
+        inner = inner[np.argsort(-self.weight[inner], kind="stable")]
+        filled = np.bincount(self.parent[1:], self.weight[1:] > 0, len(self))
+        return list(map(int, inner[: max(1, np.sum(np.cumsum(filled[inner] - 1) < leaves))]))
 
     def arrays(self, prefix: str = "") -> dict[str, NDArray[Any]]:
         """What `models.save_model` stores."""

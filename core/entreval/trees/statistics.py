@@ -1,0 +1,134 @@
+"""What each attribute says about the target on its own: the root's counts and scores."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from entreval.arrays import Floats
+from entreval.tables.table import number_text
+from entreval.trees.coding import ENTRY, Entries, Layout, class_weights
+from entreval.trees.counting import count_each
+from entreval.trees.criteria import (
+    Scorer,
+    balance,
+    cut_of,
+    next_branch,
+    run_of,
+    score_attributes,
+    scorer_for,
+)
+from entreval.trees.datasets import Dataset, unpacked
+from entreval.trees.draft import MULTIWAY, leaves
+from entreval.trees.growing import Keys, sorted_keys
+from entreval.trees.kernels import kernel
+from entreval.trees.routing import Arrivals, routes_to
+from entreval.trees.settings import CRITERIA, Settings
+from entreval.trees.streaming import by_code, count_at
+from entreval.trees.tree import Ints
+
+_MOST_VALUES_LISTED = 20
+
+
+class Statistics(NamedTuple):
+    attributes: pd.DataFrame
+    """A row for each. A criterion is blank where C4.5 would not test the attribute by it."""
+    counts: pd.DataFrame
+    """`attribute, value, class, count`; the value is blank for the rows that miss it."""
+    classes: Floats
+
+
+class _Root(NamedTuple):
+    counts: Floats
+    histogram: Floats
+    rows: Entries
+    keys: Keys
+
+
+def statistics_of(dataset: Dataset, settings: Settings) -> Statistics:
+    layout, root = dataset.layout, _root(dataset)
+    in_histogram = layout.sizes[layout.starts * layout.classes < len(root.histogram)]
+    ratios, cuts = {}, np.empty(len(layout.sizes), np.int32)
+    # The gain ratio goes last: its thresholds and scores are the ones reported.
+    for criterion in reversed(CRITERIA):
+        chosen, most = replace(settings, criterion=criterion), in_histogram.max(initial=0)
+        scorer = scorer_for(layout, chosen, rows=len(root.rows), most_values=most)
+        _score(layout, root, scorer, criterion == "balanced", cuts)
+        ratios[criterion] = np.where(scorer.scores["branches"] > 0, scorer.scores["ratio"], np.nan)
+    tables = [_counts(dataset, root, scorer, at, cut) for at, cut in enumerate(cuts.tolist())]
+    attributes = {
+        "attribute": [attribute.name for attribute in dataset.attributes],
+        "kind": np.where(layout.nominal, "nominal", "continuous"),
+        "values": layout.sizes,
+        "missing": [int(table[""].sum()) for table in tables],
+        "threshold": np.where(cuts == MULTIWAY, np.nan, layout.values[layout.starts + cuts]),
+        "gain": scorer.scores["gain"] + scorer.scores["cost"],
+        "threshold_cost": scorer.scores["cost"],
+        "split_information": scorer.scores["split"],
+    }
+    counts = [
+        (attribute.name, value, label, int(count))
+        for attribute, table in zip(dataset.attributes, tables, strict=True)
+        for value, row in table.items()
+        for label, count in zip(dataset.classes, row.tolist(), strict=True)
+        if value or count
+    ]
+    return Statistics(
+        pd.DataFrame(attributes | {criterion: ratios[criterion] for criterion in CRITERIA}),
+        pd.DataFrame(counts, columns=["attribute", "value", "class", "count"]),
+        root.counts,
+    )
+
+
+def _root(dataset: Dataset) -> _Root:
+    layout = dataset.layout
+    if dataset.exact or not dataset.attributes:
+        coded, rows = unpacked(dataset.gathered())
+        histograms = np.zeros((1, layout.narrow_cells))
+        count_each(layout, coded, Arrivals(rows, np.array([0, len(rows)])), histograms)
+        counts = class_weights(rows, layout)
+        return _Root(counts, histograms[0], rows, sorted_keys(coded, rows))
+    routes = routes_to(leaves(np.ones((1, layout.classes))), [0])
+    histogram = count_at(dataset, routes).histograms[0]
+    counts = by_code(layout, histogram, 0).sum(axis=0)
+    return _Root(counts, histogram, np.empty(0, ENTRY), np.empty((0, 0), np.uint64))
+
+
+def _counts(dataset: Dataset, root: _Root, scorer: Scorer, at: int, cut: int) -> dict[str, Floats]:
+    """Class counts for each value; with many values, for each side of the threshold."""
+    layout, values = dataset.layout, dataset.layout.values_of(at)[:-1]
+    if (categories := dataset.attributes[at].categories) is not None:
+        names, cut = list(categories), MULTIWAY
+    elif len(values) <= _MOST_VALUES_LISTED:
+        names, cut = [number_text(value) for value in values.tolist()], MULTIWAY
+    elif cut == MULTIWAY:
+        names, cut = [f"<= {number_text(float(values[-1]))}"], len(values)
+    else:
+        names = [f"{operator} {number_text(float(values[cut]))}" for operator in ("<=", ">")]
+    table = np.zeros((len(names), layout.classes))
+    _count_branches(layout, root, scorer, at, cut, table)
+    return dict(zip(names, table, strict=True)) | {"": root.counts - table.sum(axis=0)}
+
+
+@kernel
+def _score(layout: Layout, root: _Root, scorer: Scorer, balanced: bool, cuts: Ints) -> None:
+    counts, histogram, rows, keys = root.counts, root.histogram, root.rows, root.keys
+    in_order = keys[:, : len(rows)]
+    score_attributes(layout, counts, histogram, rows, in_order, scorer)
+    for at in range(len(cuts)):
+        cuts[at] = cut_of(layout, at, scorer.scores[at])
+        if balanced and scorer.scores[at]["branches"]:
+            balance(layout, at, counts, histogram, rows, in_order, scorer)
+
+
+@kernel
+def _count_branches(
+    layout: Layout, root: _Root, scorer: Scorer, attribute: int, cut: int, table: Floats
+) -> None:
+    keys = root.keys[:, : len(root.rows)]
+    run = run_of(layout, attribute, root.counts, root.histogram, root.rows, keys, scorer)
+    at = 0
+    while at < len(run.weights):
+        branch = int(run.codes[at]) if cut == MULTIWAY else int(run.codes[at] > cut)
+        at = next_branch(run, at, cut, table[np.int64(branch)])

@@ -1,0 +1,71 @@
+"""From the job's table to a data set: whole in memory, or in batches."""
+
+from dataclasses import dataclass, replace
+
+from entreval.batches.engine import Engine
+from entreval.batches.files import first_rows, open_large
+from entreval.batches.source import Batch, source_of
+from entreval.errors import InputError, Problem, Problems
+from entreval.language import _
+from entreval.tables.headers import IDENTIFIERS
+from entreval.tables.table import Table
+from entreval.tables.text import key
+from entreval.trees.datasets import Dataset, dataset_of
+from entreval_jobs.kinds.tree import TreeParams
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The columns that the parameters name, as the table spells them."""
+
+    target: str
+    used: list[str]
+    nominal: list[str]
+
+
+def columns_of(params: TreeParams, table: Table) -> Columns:
+    problems, found = Problems(), {}
+    left_out = [*params.ignore, *filter(None, [params.by])]
+    for name in (params.target, *params.nominal, *left_out):
+        with problems.gathering():
+            found[name] = table.need(name)
+    problems.raise_any()
+    target, unused = found[params.target], {found[name] for name in left_out}
+    if target in unused:
+        message = _("The target cannot also be ignored, or split by.")
+        raise InputError(Problem(message, table.place(column=target)))
+    used = [name for name in table.columns if name not in unused]
+    # A code such as a university's is a category, even where a typed format stores it as a number.
+    named = {found[name] for name in params.nominal}
+    return Columns(target, used, [n for n in used if n in named or key(n) in IDENTIFIERS])
+
+
+def typed(table: Table, columns: Columns) -> Table:
+    """The columns in use, as numbers or text. A word among numbers is an error."""
+    frame = table.frame(columns.used, text=() if table.typed else columns.nominal, strict=True)
+    return replace(table, cells=frame.set_axis(table.cells.index), typed=True)
+
+
+def in_memory(table: Table, columns: Columns, seed: int) -> Dataset:
+    source = source_of([Batch(0, len(table), table)])
+    return dataset_of(source, table, columns.target, nominal=columns.nominal, exact=True, seed=seed)
+
+
+def in_batches(params: TreeParams, engine: Engine) -> tuple[Dataset, Table]:
+    """The data set, and the table's header with its notices."""
+    assert engine.folder is not None
+    expect = [params.target]
+    top = first_rows(params.table, expect)
+    columns = columns_of(params, top)
+    large = open_large(
+        params.table,
+        engine.folder / "table.parquet",
+        columns=columns.used,
+        text=() if top.typed else columns.nominal,
+        expect=expect,
+        strict=True,
+    )
+    header = replace(large.layout, cells=large.layout.cells[columns.used])
+    source = large.source(engine, columns.used)
+    dataset = dataset_of(source, header, columns.target, nominal=columns.nominal, seed=params.seed)
+    return dataset, header
