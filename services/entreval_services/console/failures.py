@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Self
 
-from flask import Response, make_response, render_template, request
+from flask import Response, request
 from pydantic import ValidationError
 
 from entreval.errors import InputError
@@ -20,6 +20,7 @@ from entreval_jobs.service.refusals import (
 from entreval_services.api.problems import ProblemDetails, answer_to
 from entreval_services.api.requests import PREFIX
 from entreval_services.console import visitors
+from entreval_services.console.templating import render
 
 _TITLES = {
     403: N_("This is not open to you"),
@@ -53,7 +54,7 @@ class Attempt:
             return False
         if isinstance(error, NotFound) and not self.absence:
             return False
-        self.faults = error.faults or [Fault(message=str(error))]
+        self.faults += error.faults or [Fault(message=str(error))]
         # 401 would promise a challenge that a form does not make.
         self.status = 422 if error.status == 401 else error.status
         return True
@@ -73,11 +74,11 @@ def error_page(error: Exception) -> Response:
     usual = N_("Something went wrong") if problem.status >= 500 else N_("This was not accepted")
     if problem.status in (404, 405) and not isinstance(error, Refusal):
         problem.detail = _("No page has this address.")
-    page = render_template(
-        "console/error.html", title=_(_TITLES.get(problem.status, usual)), problem=problem
+    page = render(
+        "error", problem.status, title=_(_TITLES.get(problem.status, usual)), problem=problem
     )
-    headers = [pair for pair in answer.headers if pair[0] in ("Allow", "Retry-After")]
-    return make_response(page, problem.status, headers)
+    page.headers.extend(pair for pair in answer.headers if pair[0] in ("Allow", "Retry-After"))
+    return page
 
 
 def unknown_address() -> Response | None:

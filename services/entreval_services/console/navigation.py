@@ -29,15 +29,19 @@ class Entry:
 
 _MENU = (
     Entry(N_("Home"), "home.show", _ALL, "M3 9l7-6 7 6v8h-5v-5H8v5H3z"),
+    Entry(
+        N_("Returns"), "returns.index", _ALL, "M3 11h4l1 2h4l1-2h4v6H3zM10 3v6M7.5 6.5L10 9l2.5-2.5"
+    ),
     Entry(N_("Data"), "datasets.index", _ALL, "M3 4h14v12H3zM3 8h14M3 12h14M8 4v12"),
     Entry(
         N_("Jobs"),
         "jobs.index",
         _ALL,
-        "M10 3a7 7 0 100 14 7 7 0 000-14zM8.500 7v6l4.500-3z",
+        "M10 3a7 7 0 100 14 7 7 0 000-14zM8.5 7v6l4.5-3z",
         ("results", "evaluations", "recommendations", "downloads"),
     ),
     Entry(N_("Compare"), "comparison.show", _PROVINCE, "M4 7h12l-3-3M16 13H4l3 3"),
+    Entry(N_("Published"), "editions.index", _ALL, "M5 3h7l3 3v11H5zM7.5 11l2 2 3-4"),
     Entry(N_("Schedules"), "schedules.index", _ALL, "M3 5h14v12H3zM3 9h14M7 3v4M13 3v4"),
     Entry(N_("Operations"), "operations.show", _PROVINCE, "M2 10h4l2-6 4 12 2-6h4"),
     Entry(N_("Access"), "access.index", ("admin",), "M5 9h10v8H5zM7 9V6a3 3 0 016 0v3"),

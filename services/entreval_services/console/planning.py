@@ -10,6 +10,7 @@ from entreval_jobs.service.datasets import Dataset, DatasetFilter, get_dataset, 
 from entreval_jobs.service.jobs import get_job
 from entreval_jobs.service.parameters import KindDescription, describe_kinds
 from entreval_jobs.service.refusals import NotFound
+from entreval_jobs.service.return_bundles import PARAMETER as RETURNS
 from entreval_services.api.requests import caller, service
 from entreval_services.console import wording
 from entreval_services.console.fields import Field, inputs_of, options_of, values_of
@@ -61,8 +62,9 @@ class Plan:
 
     def data_page(self, purpose: str) -> Response:
         inputs, required = inputs_of(self.kind.params), self.kind.params.get("required", ())
+        inputs.pop(RETURNS, None)  # the service adds those that it has collected
         held = {one["x-dataset"] for one in inputs.values()}
-        stored = {holds: _stored(holds, own=purpose == "schedules") for holds in held}
+        stored = {holds: stored_choices(holds, own=purpose == "schedules") for holds in held}
         fields = [
             Field(
                 name,
@@ -78,8 +80,8 @@ class Plan:
         return page("choose_data", plan=self, fields=fields, purpose=purpose)
 
 
-def _stored(holds: Any, *, own: bool) -> dict[str, str]:
-    """A schedule follows a label, and only its owner's labels."""
+def stored_choices(holds: Any, *, own: bool) -> dict[str, str]:
+    """Data sets by id, the newest first. Schedules and collections follow only `own` labels."""
     found = list_datasets(service(), caller(), DatasetFilter(holds=holds, limit=_OFFERED)).items
     return {d.id: describe(d) for d in found if not own or d.institution == caller().institution}
 
@@ -93,4 +95,8 @@ def plan_for(name: str) -> Plan:
     if like := request.args.get("like"):
         return Plan(kind, chosen, get_job(service(), caller(), like).params)
     # Publishing needs the universities' reports, so here they are written unless declined.
-    return Plan(kind, chosen, {"language": current_language(), "reports": True})
+    return Plan(
+        kind,
+        chosen,
+        {"language": current_language(), "reports": True, "year": request.args.get("year")},
+    )

@@ -2,7 +2,7 @@
 
 from typing import Any, TypeVar
 
-from flask import Response, make_response, redirect, render_template, request, url_for
+from flask import Response, redirect, request, url_for
 from pydantic import BaseModel, ValidationError
 from werkzeug import Response as Redirect
 from werkzeug.datastructures import FileStorage, MultiDict
@@ -10,6 +10,7 @@ from werkzeug.datastructures import FileStorage, MultiDict
 from entreval.language import _
 from entreval_jobs.service.refusals import Invalid, field_faults, invalid
 from entreval_services.console.failures import Attempt
+from entreval_services.console.templating import render
 
 Model = TypeVar("Model", bound=BaseModel)
 Answer = Response | Redirect
@@ -18,8 +19,7 @@ FORM = ("GET", "POST")
 
 def page(template: str, attempt: Attempt | None = None, **values: Any) -> Response:
     attempt = attempt or Attempt()
-    text = render_template(f"console/{template}.html", attempt=attempt, **values)
-    return make_response(text, attempt.status)
+    return render(template, attempt.status, attempt=attempt, **values)
 
 
 def go(endpoint: str, **values: Any) -> Redirect:

@@ -11,11 +11,6 @@ from entreval_jobs.discovery import summaries
 from entreval_jobs.reports.html import STYLESHEET, TEMPLATES
 from entreval_services.console import failures, pages, templating, visitors
 
-_POLICY = (
-    "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; "
-    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
-)
-
 blueprint = APIBlueprint(
     "console", __name__, enable_openapi=False, static_folder="static", static_url_path="/assets"
 )
@@ -33,11 +28,3 @@ for _name in summaries(pages):
 @blueprint.get("/assets/report.css")
 def report_style() -> Response:
     return send_file(STYLESHEET)
-
-
-@blueprint.after_app_request
-def _restrict(response: Response) -> Response:
-    """A report keeps the sandbox that it is served in."""
-    if visitors.is_visit():
-        response.headers.setdefault("Content-Security-Policy", _POLICY)
-    return response

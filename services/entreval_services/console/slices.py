@@ -6,6 +6,7 @@ from typing import Generic, TypeVar
 
 from pydantic import BaseModel, Field
 
+from entreval_jobs.service.outputs import ResultFile
 from entreval_services.console.rendering import asked
 
 Item = TypeVar("Item")
@@ -33,3 +34,9 @@ def slice_of(items: Sequence[Item], text: Callable[[Item], str] = str) -> Slice[
     found = [item for item in items if search in text(item).casefold()] if search else items
     shown = found[wanted.offset : wanted.offset + ROWS]
     return Slice(shown, wanted.offset, len(found), len(items) > 20 or bool(search))
+
+
+def file_slice(files: Sequence[ResultFile]) -> Slice[ResultFile]:
+    """The province's files, then each university's."""
+    ordered = sorted(files, key=lambda file: (file.owner or "", file.name.count("/"), file.name))
+    return slice_of(ordered, lambda file: f"{file.name}\n{file.owner or ''}")

@@ -1,10 +1,10 @@
-"""The functions and filters that the console's templates use."""
+"""Rendering a template, with the functions and filters that it may use."""
 
 from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import urlencode
 
-from flask import request
+from flask import Response, render_template, request
 from jinja2 import Environment
 from markupsafe import Markup
 
@@ -15,6 +15,16 @@ from entreval_jobs.reports import document
 from entreval_jobs.reports.evaluation.wording import interval_meaning, interval_name, rank_range
 from entreval_jobs.reports.html import blocks_html
 from entreval_services.console import navigation, visitors, wording
+
+_POLICY = (
+    "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; "
+    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+
+
+def render(template: str, status: int, **values: Any) -> Response:
+    text = render_template(f"console/{template}.html", **values)
+    return Response(text, status, {"Content-Security-Policy": _POLICY})
 
 
 def requery(**changes: Any) -> str:

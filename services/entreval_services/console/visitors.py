@@ -29,12 +29,8 @@ def greet() -> None:
         g.caller = caller_of(service(), secret)
 
 
-def is_visit() -> bool:
-    return "visit" in g
-
-
 def see_off(_error: BaseException | None) -> None:
-    if is_visit():
+    if "visit" in g:
         g.visit.close()
 
 

@@ -32,6 +32,12 @@ STATES = {
     "paused": (N_("Paused"), "‖", 2),
     "revoked": (N_("Revoked"), "✕", 2),
     "expired": (N_("Expired"), "–", 2),
+    "open": (N_("Open for returns"), "●", 1),
+    "closed": (N_("Closed"), "–", 2),
+    "answered": (N_("Answered"), "✓", 1),
+    "missing": (N_("Not answered"), "!", 3),
+    "current": (N_("In force"), "✓", 1),
+    "replaced": (N_("Replaced"), "–", 2),
     "up": (N_("Answering"), "✓", 1),
     "down": (N_("Not answering"), "✕", 4),
 }
@@ -46,6 +52,7 @@ STAGES = {
 }
 PARAMETERS = {
     "study": N_("Study"),
+    "returns": N_("Returns"),
     "survey": N_("Survey"),
     "table": N_("Table"),
     "topics": N_("Topics"),
@@ -124,6 +131,7 @@ FILES = {
     "recommendations.csv": N_("Every student's courses"),
     "tree.*": N_("The tree"),
     "rules.txt": N_("Every rule"),
+    "edition.json": N_("The hash of every file"),
     "model.*": N_("The trained model"),
 }
 ACTIONS = {
@@ -140,6 +148,12 @@ ACTIONS = {
     "student.opt-in": N_("Resumed personalising for a student"),
     "student.delete": N_("Deleted a student"),
     "student.restore": N_("Undid a student's deletion"),
+    "collection.open": N_("Opened a collection"),
+    "collection.close": N_("Closed a collection"),
+    "collection.delete": N_("Deleted a collection"),
+    "return.send": N_("Sent a return"),
+    "edition.publish": N_("Published an edition"),
+    "edition.download": N_("Read an edition"),
     "schedule.create": N_("Created a schedule"),
     "schedule.pause": N_("Paused a schedule"),
     "schedule.resume": N_("Resumed a schedule"),
@@ -151,6 +165,9 @@ DONE = {
     "deleted": N_("It has been deleted."),
     "revoked": N_("The access is revoked, and its sessions have ended."),
     "scheduled": N_("The schedule is saved."),
+    "opened": N_("The collection is open. Universities can now fetch their forms."),
+    "returned": N_("The return is accepted. It replaces any earlier one, which is kept."),
+    "published": N_("The edition is published. Each university can now read its own result."),
     "signed-out": N_("You have signed out."),
 }
 

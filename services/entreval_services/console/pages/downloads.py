@@ -6,7 +6,7 @@ from entreval_jobs.service import outputs
 from entreval_services.api.requests import caller, service
 from entreval_services.api.routes.results import archive_response, file_response
 from entreval_services.console.rendering import Answer, page
-from entreval_services.console.slices import slice_of
+from entreval_services.console.slices import file_slice
 from entreval_services.console.subjects import subject_of
 
 blueprint = Blueprint("downloads", __name__, url_prefix="/jobs/<job_id>")
@@ -14,10 +14,8 @@ blueprint = Blueprint("downloads", __name__, url_prefix="/jobs/<job_id>")
 
 @blueprint.get("/files")
 def files(job_id: str) -> Answer:
-    written = outputs.list_files(service(), caller(), job_id)
-    written.sort(key=lambda file: (file.owner or "", file.name.count("/")))
-    shown = slice_of(written, lambda file: f"{file.name}\n{file.owner or ''}")
-    return page("files", subject=subject_of(job_id), files=shown)
+    written = file_slice(outputs.list_files(service(), caller(), job_id))
+    return page("files", subject=subject_of(job_id), files=written)
 
 
 @blueprint.get("/files/<path:name>")

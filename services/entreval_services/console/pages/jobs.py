@@ -9,6 +9,7 @@ from flask import Blueprint, request
 
 from entreval_jobs.kinds import kind_summaries
 from entreval_jobs.service import jobs
+from entreval_jobs.service.editions import EditionFilter, list_editions
 from entreval_jobs.service.jobs import JobFilter, Status, Tally
 from entreval_jobs.service.outputs import result_json
 from entreval_jobs.service.rankings import RankingFilter, ranking_of
@@ -67,7 +68,8 @@ def show(job_id: str) -> Answer:
         return _progress_page(subject)
     result = json.loads(result_json(service(), caller(), job_id))
     top = ranking_of(subject.files, RankingFilter(limit=5)) if subject.is_evaluation else None
-    return page("summary", subject=subject, result=result, top=top)
+    published = list_editions(service(), caller(), EditionFilter(job_id=job_id)).items
+    return page("summary", subject=subject, result=result, top=top, editions=published)
 
 
 @blueprint.get("/<job_id>/progress")
