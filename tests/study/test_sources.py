@@ -179,3 +179,19 @@ def test_the_latest_year_is_graded_unless_another_is_named(tmp_path):
 def test_a_mistyped_year_does_not_become_the_year_that_is_graded(tmp_path):
     study = write_study(tmp_path, indicators=YEARS + "    U3,2024,1,1\n    U4,2052,1,1")
     assert "such as U4, have figures for 2052" in refusal(study)
+
+
+def test_a_group_is_one_group_however_it_is_typed(tmp_path):
+    rows = "U1,Applied,1,1\nU2,applied ,2,2\nU3,Applied.,3,3\nU4,Applied,4,4\nU5,Aplied,0,0"
+    result = entreval.evaluate(
+        write_study(tmp_path, indicators=f"institution,group,a,b\n{rows}"), 0
+    )
+    assert column(result, "rank") == {"U1": 4, "U2": 3, "U3": 2, "U4": 1, "U5": 1}
+    assert any("ranks first: Aplied" in note for note in result.notes)
+
+
+def test_settings_copied_from_a_web_page_are_read(tmp_path):
+    write_study(tmp_path)
+    (tmp_path / "study.toml").write_bytes("title\u00a0= '评价'\rdraws = 7\r".encode("utf-16"))
+    result = entreval.evaluate(tmp_path)
+    assert (result.card.study.settings.title, result.uncertainty.draws) == ("评价", 7)

@@ -90,6 +90,14 @@ def _on_weights(card: Scorecard) -> Iterator[str]:
 def _on_data(card: Scorecard) -> Iterator[str]:
     if silent := unanswered(card.study, card.year):
         yield _("These institutions have sent no figures: {names}.", names=listed(silent))
+    peers = card.year.roster.peers
+    if len(peers) > 1 and (
+        alone := [group for group, members in peers.items() if len(members) == 1]
+    ):
+        yield _(
+            "These groups hold one institution, which therefore ranks first: {names}.",
+            names=listed(alone),
+        )
     if (nobody := np.isnan(card.leaves.figures).all(axis=0)).any():
         yield _(
             "No institution has a figure or an answer for {codes} in this year.",

@@ -16,7 +16,7 @@ from entreval.scoring.grades import CUTOFFS
 from entreval.study import limits
 from entreval.tables.limits import check_bytes
 from entreval.tables.table import Table
-from entreval.tables.text import decode, key, suggestion
+from entreval.tables.text import decode, key, suggestion, tidy_cell
 from entreval.weights.random_index import RandomIndex
 
 DEFAULT_DRAWS = 10_000
@@ -81,7 +81,7 @@ class Settings(BaseModel):
 
 def read_settings(path: Path, place: Place) -> Settings:
     check_bytes(path.stat().st_size, limits.SETTINGS_BYTES, place)
-    text = "\n".join(re.split("\r\n?|\n", decode(path.read_bytes(), place)))
+    text = tidy_cell(decode(path.read_bytes(), place).replace("\u3000", " "))
     try:
         return _validated(tomllib.loads(text), place)
     except (tomllib.TOMLDecodeError, RecursionError) as error:

@@ -17,7 +17,7 @@ from entreval.language import _
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5", "cp1252")
 _FOREIGN_WORD = re.compile(rb"[\x80-\xff][0-9\x40-\xff]*")
 _WORDS_JUDGED = 5000
-_UNSEEN = "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\u00ad\u200b\u200e\u200f\u2060\ufeff]"
+_UNSEEN = "\x1b\\[[0-9;]*m|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\u00ad\u200b\u200e\u200f\u2060\ufeff]"
 # `="007"` and `'=1+1` are the ways to make a spreadsheet keep text as text.
 _GUARDED = r"""^(?:="(.*)"|'([=+\-@].*))$"""
 _UNTIDY = f"^[=']|[\r\u00a0\u0300-\u036f\u1100-\u11ff\u3099\u309a]|{_UNSEEN}"
@@ -64,8 +64,9 @@ def tidy_cell(cell: str) -> str:
 
 @lru_cache(maxsize=2**15)
 def key(name: str) -> str:
-    """What is left of a header or a label once letter case, width and spacing are set aside."""
-    return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", tidy_cell(name)).casefold())
+    """What is left of a header or a label without its case, width, spacing or full stop."""
+    folded = unicodedata.normalize("NFKC", tidy_cell(name)).casefold()
+    return re.sub(r"[\s_]+|(?<=\w)[.。]$", "", folded)
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:
