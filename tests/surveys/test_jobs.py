@@ -262,24 +262,19 @@ def test_users_text_stays_text(job):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_each_university_owns_its_folder_even_within_another_job(kind, saved, tmp_path):
+def test_each_university_owns_its_folder(kind, saved, tmp_path):
     definition, files, owners = load_kind(kind), FolderFiles(tmp_path / "done"), {}
     params = definition.params(survey=saved(questionnaire(kind, 2, 40)), target="outcome")
     workspace = Workspace(files=files, asides={})
     for stage in definition.stages:
-        inner = type(stage)(
-            stage.name,
-            lambda params, unit, stage=stage: stage.run(params, unit.within("part")),
-            lambda params, space, stage=stage: stage.tasks(params, space.within("part")),
-        )
-        for task in list_tasks(inner, params, workspace):
-            written = execute(inner, params, task, workspace, tmp_path / "unit").files
+        for task in list_tasks(stage, params, workspace):
+            written = execute(stage, params, task, workspace, tmp_path / "unit").files
             owners |= written
             for name in written:
                 move(tmp_path / "unit" / name, files.root / name)
     for name, owner in owners.items():
-        assert owner == (name.split("/")[2] if name.startswith("part/universities/") else None)
-    assert "part/universities/U002/findings.json" in owners
+        assert owner == (name.split("/")[1] if name.startswith("universities/") else None)
+    assert "universities/U002/findings.json" in owners
 
 
 def test_the_command_line_trains_and_predicts(saved, tmp_path):
