@@ -3,6 +3,8 @@
 import multiprocessing
 import tempfile
 import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +19,8 @@ from entreval.clusters.model import find_clusters
 from entreval.clusters.ratings import rating_cohort
 from entreval.clusters.search import Settings
 from entreval.recommend.ratings import RatingColumns
-from entreval_spark.engine import SparkEngine, spark_engine
+from entreval.threads import cores
+from entreval_spark.engine import spark_engine
 
 K, RESTARTS = 20, 10
 TABLE, VECTORS = DATA / "clusters-10m.parquet", DATA / "clusters-10m.libsvm"
@@ -35,21 +38,29 @@ def generate() -> None:
     long.sample(frac=1, random_state=0).to_parquet(TABLE, index=False)
 
 
-def _ours(engine: SparkEngine) -> float:
-    table = open_parquet(TABLE)
-    columns = RatingColumns("student", "course", "rating")
-    cohort = rating_cohort(table.source(engine), table.layout, columns)
-    model, _found = find_clusters(cohort, Settings(K))
-    return sum(census.error for _rows, census in model.assign_all(cohort.students))
+def _ours() -> tuple[float, float, float, float]:
+    """Seconds, SSE, and the peak megabytes of the driver's Python and Java."""
+    with tempfile.TemporaryDirectory(dir=DATA) as folder, spark_engine(Path(folder)) as engine:
+        start = time.perf_counter()
+        table = open_parquet(TABLE)
+        columns = RatingColumns("student", "course", "rating")
+        cohort = rating_cohort(table.source(engine), table.layout, columns)
+        model, _found = find_clusters(cohort, Settings(K))
+        error = sum(census.error for _rows, census in model.assign_all(cohort.students))
+        seconds = time.perf_counter() - start
+        (java,) = (child for child in psutil.Process().children() if child.name() == "java")
+        return seconds, error, _peak_megabytes(psutil.Process()), _peak_megabytes(java)
 
 
-def _mllib(context: Any, goal: float) -> tuple[list[float], list[float]]:
+def _mllib(goal: float) -> tuple[list[float], list[float]]:
     """Each restart's seconds and SSE, until one reaches `goal`."""
     from pyspark.ml.clustering import KMeans
     from pyspark.sql import SparkSession
 
-    vectors = SparkSession(context).read.format("libsvm").load(str(VECTORS), numFeatures=3500)
-    vectors = vectors.repartition(context.defaultParallelism).cache()
+    builder = SparkSession.builder.master(f"local[{cores()}]").config("spark.ui.enabled", "false")
+    builder = builder.config("spark.driver.host", "127.0.0.1").config("spark.driver.memory", "4g")
+    vectors = builder.getOrCreate().read.format("libsvm").load(str(VECTORS), numFeatures=3500)
+    vectors = vectors.repartition(cores()).cache()
     vectors.count()
     times: list[float] = []
     errors: list[float] = []
@@ -65,19 +76,17 @@ def _peak_megabytes(process: psutil.Process) -> float:
     return int(status.partition("VmHWM:")[2].split()[0]) / 1024
 
 
+def _apart(work: Callable[..., Any], *arguments: Any) -> Any:
+    """In a process of its own, with its own Java and its own peak of memory."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(work, *arguments).result()
+
+
 def main() -> None:
     if not TABLE.exists():
-        # In another process, so that it adds nothing to the driver's peak.
-        maker = multiprocessing.get_context("spawn").Process(target=generate)
-        maker.start()
-        maker.join()
-    with tempfile.TemporaryDirectory(dir=DATA) as folder, spark_engine(Path(folder)) as engine:
-        start = time.perf_counter()
-        error = _ours(engine)
-        ours = time.perf_counter() - start
-        (java,) = (child for child in psutil.Process().children() if child.name() == "java")
-        python, jvm = _peak_megabytes(psutil.Process()), _peak_megabytes(java)
-        times, errors = _mllib(engine.context, error)
+        _apart(generate)
+    ours, error, python, jvm = _apart(_ours)
+    times, errors = _apart(_mllib, error)
     work = f"{len(open_parquet(TABLE)):,} ratings by 200,000 students"
     outcome = (
         f"{sum(times) / ours:.1f}×, SSE {error / min(errors) - 1:+.2%} against its best of "
@@ -104,9 +113,10 @@ def main() -> None:
         ),
     ]
     method = (
-        "K = 20, on synthetic ratings, in one session of Spark in local mode. Our time runs from a "
-        "shuffled long table in Parquet to each student's cluster, and includes starting Python "
-        "workers. MLlib's is only that of fitting cached vectors, with its defaults, restarted "
+        "K = 20, on synthetic ratings, on Spark in local mode, whose start is not timed. Our time "
+        "runs from a shuffled long table in Parquet to each student's cluster, and includes "
+        "starting Python workers. "
+        "MLlib's is only that of fitting cached vectors, with its defaults, restarted "
         "until it reaches our sum of squared errors (SSE), ten times at most."
     )
     record("clusters_spark", "GA-K-means on Spark", method, figures)

@@ -52,7 +52,7 @@ class SparkEngine:
 
 @contextmanager
 def spark_engine(folder: Path, memory: int = DEFAULT_MEMORY) -> Iterator[SparkEngine]:
-    with spark_context() as context:
+    with spark_context(memory) as context:
         yield SparkEngine(context, folder.resolve(), memory)
 
 

@@ -11,6 +11,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from entreval.batches.engine import DEFAULT_MEMORY
 from entreval.errors import EntrevalError, InputError
 from entreval.language import _
 from entreval.threads import thread_count
@@ -26,6 +27,9 @@ _SETTINGS = {
     "spark.ui.showConsoleProgress": "false",
     "spark.log.level": "ERROR",
     "spark.driver.maxResultSize": "0",
+    # Results pass through Java's heap, which may grow to the budget. The serial collector
+    # grows it only for live data, where the default one fills it with garbage.
+    "spark.driver.defaultJavaOptions": "-Xms192m -XX:+UseSerialGC",
     # Spark runs a task on each core, so a task keeps to one thread.
     "spark.executorEnv.ENTREVAL_THREADS": "1",
     "spark.executorEnv.OPENBLAS_NUM_THREADS": "1",
@@ -49,10 +53,10 @@ def check_installed() -> None:
 
 
 @contextmanager
-def spark_context() -> Iterator[SparkContext]:
+def spark_context(memory: int = DEFAULT_MEMORY) -> Iterator[SparkContext]:
     """The process's running context; else a new one, which frees its executors at the end."""
     check_installed()
-    from py4j.protocol import Py4JError
+    from py4j.protocol import Py4JError  # type: ignore[import-untyped]
     from pyspark import SparkConf, SparkContext
     from pyspark.errors import PySparkRuntimeError
 
@@ -60,7 +64,10 @@ def spark_context() -> Iterator[SparkContext]:
         yield running
         return
     address = master() or f"local[{thread_count()}]"
-    settings = _SETTINGS | {"spark.master": address}
+    settings = _SETTINGS | {
+        "spark.master": address,
+        "spark.driver.memory": f"{max(memory >> 20, 1024)}m",
+    }
     if address.startswith("local"):
         settings |= {"spark.driver.host": _LOOPBACK, "spark.driver.bindAddress": _LOOPBACK}
         os.environ.setdefault("SPARK_LOCAL_IP", _LOOPBACK)

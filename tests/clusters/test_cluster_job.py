@@ -24,7 +24,8 @@ def students(count=600):
     frame = pd.DataFrame(
         {
             "student": [f"{at:06}" for at in range(count)],
-            "name": [f"Student {at}" for at in range(count)],
+            "remark": [f"Student {at}" for at in range(count)],
+            "手机": rng.integers(13 * 10**9, 14 * 10**9, count),
             "major": np.array(["Law", "计算机", "<b>Art</b>"])[group],
             "age": (20 + 10 * group + rng.normal(size=count)).round(1),
             "hours": (50 - 20 * group + rng.normal(size=count)).round(1),
@@ -68,7 +69,8 @@ def test_mixed_attributes_give_their_groups_with_true_profiles(tmp_path):
     np.testing.assert_allclose(profiles.loc["age"][["mean", "students"]], ages, atol=1e-3)
     assert "major is 计算机 for 100% (all students: 33%)" in result["profiles"][1]["traits"]
     assert [note.split(":")[0] for note in result["notes"]] == [
-        "table.csv, column name",
+        "table.csv, column remark",
+        "table.csv, column 手机",
         "table.csv, column country",
     ]
     report = (tmp_path / "out/report.html").read_text(encoding="utf-8")

@@ -3,6 +3,7 @@
 from itertools import combinations, product
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -137,3 +138,11 @@ def test_too_few_distinct_rows_give_a_warning():
         model = GAKMeans(3).fit(np.ones((20, 2)))
     assert (model.inertia_, set(model.labels_)) == (0, {0})
     assert GAKMeans("auto").fit(sparse.csr_array((20, 2))).n_clusters_ == 1
+
+
+def test_the_chosen_silhouette_is_that_of_the_clusters_returned(shared):
+    x = pd.read_csv(shared / "data/student-dropout/data.csv", sep=";").iloc[:2500, :-1]
+    x = (x - x.mean()) / x.std()
+    model = GAKMeans("auto", max_clusters=6, random_state=0).fit(x)
+    expected = silhouette_score(x, model.labels_)
+    assert max(model.silhouettes_.values()) == pytest.approx(expected, abs=0.005)

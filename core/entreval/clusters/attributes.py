@@ -26,6 +26,11 @@ MOST_VALUES = 1000
 """A column of text with more distinct values than this is no category."""
 MOST_COLUMNS = 100
 """The values of one category that get a column, commonest first."""
+_PERSONAL_HEADERS = (
+    "name", "student name", "full name", "first name", "last name", "email", "e-mail", "phone",
+    "mobile", "phone number", "姓名", "学生姓名", "邮箱", "电话", "手机", "手机号", "联系电话",
+)  # fmt: skip
+PERSONAL = frozenset(map(key, _PERSONAL_HEADERS))
 
 
 @dataclass(frozen=True)
@@ -68,7 +73,8 @@ class Category:
         """Each row's position in `values`; `width` where it is blank or none of them."""
         codes, found = pd.factorize(table.texts(column))
         known = {key(value): at for at, value in enumerate(self.values)}
-        return np.array([known.get(key(cell), self.width) for cell in found], np.intp)[codes]
+        positions = [known.get(key(cell), self.width) for cell in found]
+        return np.array(positions, np.intp)[np.asarray(codes)]
 
     def encode(self, table: Table, column: str, problems: Problems) -> Floats:
         return np.vstack([np.eye(self.width), self.shares])[self.codes(table, column)]
@@ -92,7 +98,8 @@ class Encoder:
     def from_summaries(cls, summaries: Mapping[str, Summary], layout: Table) -> Encoder:
         attributes, notices = [], []
         for name, summary in summaries.items():
-            if reason := summary.unusable():
+            personal = _("This column names a person, and was left out.")
+            if reason := personal if key(name) in PERSONAL else summary.unusable():
                 notices.append(Problem(reason, layout.place(column=name)))
             else:
                 attributes.append(summary.attribute(name))

@@ -74,7 +74,7 @@ def _sparse_scores(
 def sparse_step(
     starts: Integers, columns: Integers, values: Floats, weights: Floats, centres: Floats
 ) -> tuple[Integers, Floats, Floats, Floats]:
-    """As `dense_step`, for the three arrays of a CSR matrix."""
+    """As `dense_step`, for a CSR matrix. Unsigned positions spare a check on every value."""
     count, width = centres.shape
     labels, gaps = np.empty(len(weights), np.int32), np.empty(len(weights))
     sizes, sums = np.zeros(count), np.zeros(centres.shape)
@@ -92,8 +92,9 @@ def sparse_step(
         label, weight = np.argmin(scores[:count]), weights[row]
         gap = exact[label]
         for at in range(first, last):
-            gap += values[at] * (values[at] - 2 * centres[label, columns[at]])
-            sums[label, columns[at]] += weight * values[at]
+            value, column = values[at], columns[at]
+            gap += value * (value - 2 * centres[label, column])
+            sums[label, column] += weight * value
         labels[row], gaps[row] = label, max(gap, 0.0)
         sizes[label] += weight
     return labels, gaps, sizes, sums

@@ -14,7 +14,8 @@ _SETTLING_PASSES = 3
 
 def _drawn(odds: Floats, count: int, rng: np.random.Generator) -> Integers:
     running = np.cumsum(odds)
-    return np.minimum(running.searchsorted(rng.random(count) * running[-1], "right"), len(odds) - 1)
+    rows: Integers = running[:-1].searchsorted(rng.random(count) * running[-1], "right")
+    return rows
 
 
 def grown(points: Points, centres: Floats, count: int, rng: np.random.Generator) -> Floats:
@@ -78,8 +79,8 @@ def ward_merge(centres: Floats, sizes: Floats, count: int) -> Floats:
             centres[a] += (centres[b] - centres[a]) * (sizes[b] / sizes[a])
         alive[b] = False
         costs[b, :] = costs[:, b] = np.inf
-        for at in np.flatnonzero(alive):
-            if at != a:
+        for at in range(total):
+            if alive[at] and at != a:
                 costs[a, at] = costs[at, a] = _merge_cost(centres, sizes, a, at)
         for at in np.flatnonzero(alive):
             if at == a or partner[at] in (a, b) or costs[at, a] < costs[at, partner[at]]:

@@ -49,11 +49,15 @@ class Points:
         x = self.x[rows]
         return np.asarray(x.toarray() if sparse.issparse(x) else x, np.float64)
 
+    def single(self) -> Points:
+        return Points(self.x.astype(np.float32, copy=False), self.weights)
+
     def _step(self, centres: Floats) -> tuple[Integers, Floats, Floats, Floats]:
         x = self.x
         if isinstance(x, np.ndarray):
             return dense_step(x, self.weights, centres)
-        return sparse_step(x.indptr, x.indices, x.data, self.weights, centres)
+        starts, columns = (each.view(f"u{each.itemsize}") for each in (x.indptr, x.indices))
+        return sparse_step(starts, columns, x.data, self.weights, centres)
 
     def nearest(self, centres: Floats) -> tuple[Integers, Floats]:
         """Each row's nearest centre, and its squared distance from it."""
@@ -72,7 +76,7 @@ class Points:
         direction = np.random.default_rng(0).uniform(1, 2, rows.x.shape[1])
         keys = (rows.x * direction).sum(axis=1)
         _keys, first, same = np.unique(keys, return_index=True, return_inverse=True)
-        return Points(rows.x[first], np.bincount(same, rows.weights, len(first)))
+        return Points(rows.x[first], np.bincount(same, rows.weights, len(first)).astype(float))
 
     def arrays(self) -> Arrays:
         x = self.x

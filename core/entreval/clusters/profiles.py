@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from entreval.arrays import Floats
-from entreval.clusters.kernel import Integers
+from entreval.clusters.kernel import Floats, Integers
 from entreval.clusters.students import Feature, Students
 from entreval.privacy import FEWEST_STUDENTS
 
@@ -21,21 +20,25 @@ class Census:
     sizes: Floats
     counts: Floats
     sums: Floats
+    squares: Floats
+    """By coordinate, over all clusters."""
     error: float
 
     @classmethod
     def of(cls, students: Students, labels: Integers, error: float, clusters: int) -> Census:
         rows = np.arange(len(labels))
         members = sparse.csr_array((np.ones(len(rows)), (labels, rows)), (clusters, len(rows)))
-        totals = members @ students.known, members @ (students.points.x * students.known)
-        counts, sums = (each.toarray() if sparse.issparse(each) else each for each in totals)
-        return cls(members.sum(axis=1), counts, sums, error)
+        given = students.points.x * students.known
+        totals = (members @ each for each in (students.known, given, given * given))
+        counts, sums, squares = (t.toarray() if sparse.issparse(t) else t for t in totals)
+        return cls(members.sum(axis=1), counts, sums, squares.sum(axis=0), error)
 
     def __add__(self, other: Census) -> Census:
         return Census(
             self.sizes + other.sizes,
             self.counts + other.counts,
             self.sums + other.sums,
+            self.squares + other.squares,
             self.error + other.error,
         )
 
@@ -64,14 +67,12 @@ def profiles(census: Census, features: list[Feature], *, courses: bool) -> pd.Da
     means = _ratio(census.sums, census.counts)
     overall = _ratio(census.sums.sum(axis=0), census.counts.sum(axis=0))
     shares, usual = np.where(category, means, np.nan), np.where(category, overall, np.nan)
+    bases = census.counts
     if courses:
-        shares = _ratio(census.counts, census.sizes[:, None])
-        usual = census.counts.sum(axis=0) / census.sizes.sum()
-    by_share = _ratio(shares - usual, np.sqrt(usual * (1 - usual)))
-    contrast = np.where(np.isnan(usual), means - overall, np.nan_to_num(by_share))
-    if courses:
-        # Where all take the same courses, it is their ratings that set clusters apart.
-        contrast = np.hypot(np.maximum(contrast, 0), shares * _scaled(means - overall))
+        # Not taking a course says something too, where a blank attribute does not.
+        bases = np.broadcast_to(census.sizes[:, None], bases.shape)
+        shares, usual = _ratio(census.counts, bases), census.counts.sum(axis=0) / bases.sum(axis=0)
+    contrast = _contrast(census, bases)
     described = _described(census, features)
     cluster, at = np.nonzero(described >= FEWEST_STUDENTS)
     columns = {
@@ -89,9 +90,11 @@ def profiles(census: Census, features: list[Feature], *, courses: bool) -> pd.Da
     return pd.DataFrame(columns).iloc[order]
 
 
-def _scaled(differences: Floats) -> Floats:
-    differences = np.nan_to_num(differences)
-    return np.asarray(differences / (np.abs(differences).max() or 1))
+def _contrast(census: Census, bases: Floats) -> Floats:
+    middle = _ratio(census.sums.sum(axis=0), bases.sum(axis=0))
+    variance = _ratio(census.squares, bases.sum(axis=0)) - middle**2
+    gaps = _ratio(census.sums, bases) - middle
+    return np.nan_to_num(_ratio(gaps, np.sqrt(np.maximum(variance, 0))))
 
 
 def centre_table(

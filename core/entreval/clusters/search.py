@@ -71,21 +71,19 @@ class _Search:
     def __init__(self, source: Source[Points], settings: Settings) -> None:
         self.source, self.settings = source, settings
         self.rng = np.random.default_rng(settings.seed)
+        clusters = settings.clusters or settings.most_clusters
+        self.sample_size = max(_SAMPLE_ROWS, _SAMPLE_ROWS_PER_CLUSTER * clusters)
+        self.whole = source.size <= 2 * self.sample_size
 
     def run(self) -> Clustering:
-        settings = self.settings
-        weight = self.source.fold(_weight, operator.add)
-        size = self._sample_size()
-        whole = self.source.size <= 2 * size
-        first = self._all_rows() if whole else even_sample(self.source, size, weight, self._seed())
-        first = first.distinct()
+        first = self._first_sample().distinct()
         judged = self._judged(first)
-        silhouettes, population = self._founded(first, judged)
-        population.evolve(settings.generations, patience=3 if whole else 2)
-        fittest = population.members
-        if not whole:
-            least, most = (size * times for times in _SECOND_SAMPLE)
-            fittest = self._resampled(fittest, min(max(self.source.size // 10, least), most))
+        silhouettes: dict[int, float] = {}
+        if self.settings.clusters is None:
+            silhouettes, population = self._chosen(first, judged)
+        else:
+            population = self._evolved(first, self.settings.clusters)
+        fittest = population.members if self.whole else self._resampled(population.members)
         best, passes = self._polished(fittest)
         order = np.argsort(-best.sizes.astype(np.float32), kind="stable")
         centres = best.centres[order[best.sizes[order] > 0]]
@@ -94,9 +92,11 @@ class _Search:
     def _seed(self) -> int:
         return int(self.rng.integers(2**63))
 
-    def _sample_size(self) -> int:
-        clusters = self.settings.clusters or self.settings.most_clusters
-        return max(_SAMPLE_ROWS, _SAMPLE_ROWS_PER_CLUSTER * clusters)
+    def _first_sample(self) -> Points:
+        if self.whole:
+            return self._all_rows()
+        weight = self.source.fold(_weight, operator.add)
+        return even_sample(self.source, self.sample_size, weight, self._seed())
 
     def _all_rows(self) -> Points:
         return joined(list(self.source.map(operator.attrgetter("rows"))))
@@ -108,33 +108,49 @@ class _Search:
             return Points(sample.x, sample.weights / sample.weights.min())
         return Points(sample.x, sample.weights / min(sample.weights.min(), 1))
 
-    def _founded(self, sample: Points, judged: Points) -> tuple[dict[int, float], Population]:
-        """The first generation for the K that was given, or that has the best silhouette."""
-        settings = self.settings
-        population = Population(sample, settings.population, self.rng)
-        scores: dict[int, float] = {}
-        if settings.clusters is not None:
-            population.found(settings.clusters)
-            return scores, population
-        between, trials = distances(judged), {}
-        for clusters in range(2, min(settings.most_clusters, len(sample)) + 1):
+    def _evolved(self, sample: Points, clusters: int, start: Sequence[Solution] = ()) -> Population:
+        population = Population(sample, self.settings.population, self.rng, list(start))
+        population.found(clusters)
+        population.evolve(self.settings.generations, patience=3 if self.whole else 2)
+        return population
+
+    def _chosen(self, sample: Points, judged: Points) -> tuple[dict[int, float], Population]:
+        """The silhouette of each K, and the population of the best.
+
+        A poor clustering may have a fine silhouette, so the leader must keep its lead through a
+        full search.
+        """
+        between = distances(judged)
+
+        def scored(population: Population) -> float:
+            labels = judged.nearest(population.members[0].centres)[0]
+            return silhouette(between, labels, judged.weights)
+
+        trials, searched = {}, set()
+        for clusters in range(2, min(self.settings.most_clusters, len(sample)) + 1):
             trials[clusters] = trial = Population(sample, 2, self.rng)
             trial.found(clusters)
             trial.evolve(1, patience=1)
-            labels = judged.nearest(trial.members[0].centres)[0]
-            scores[clusters] = silhouette(between, labels, judged.weights)
-        chosen = max(scores, key=lambda clusters: round(scores[clusters], 9), default=1)
-        population.members = trials[chosen].members if trials else []
-        population.found(chosen)
-        return scores, population
+        scores = {clusters: scored(trial) for clusters, trial in trials.items()}
+        if not scores:
+            return scores, self._evolved(sample, 1)
+        while (leader := max(scores, key=lambda k: round(scores[k], 9))) not in searched:
+            searched.add(leader)
+            trials[leader] = self._evolved(sample, leader, trials[leader].members)
+            scores[leader] = scored(trials[leader])
+        return scores, trials[leader]
 
-    def _resampled(self, fittest: list[Solution], size: int) -> list[Solution]:
+    def _resampled(self, fittest: list[Solution]) -> list[Solution]:
+        least, most = (self.sample_size * times for times in _SECOND_SAMPLE)
+        size = min(max(self.source.size // 10, least), most)
         if self.source.size <= 1.5 * size:
             sample = self._all_rows()
         else:
             (tally,) = self._score([fittest[0].centres])
             rough = replace(fittest[0], sizes=tally.sizes, error=tally.error)
             sample = important_sample(self.source, rough, size, self._seed())
+        if _precision_to_spare(fittest[0]):
+            sample = sample.single()
         population = Population(sample.distinct(), min(self.settings.population, _RACERS), self.rng)
         population.adopt(fittest)
         population.evolve(self.settings.generations, patience=2)
@@ -152,6 +168,12 @@ class _Search:
             if len(errors) % _HEAT == 0:
                 racers = _ranked(racers)[: (len(racers) + 1) // 2]
         return _ranked(racers)[0].best, errors
+
+
+def _precision_to_spare(solution: Solution) -> bool:
+    """Whether single precision, which is nearly twice as fast, tells these centres apart."""
+    farthest = (solution.centres**2).sum(axis=1).max()
+    return bool(1e-20 < farthest < min(1000 * solution.error / solution.sizes.sum(), 1e20))
 
 
 def _ranked(racers: Sequence[Descent]) -> list[Descent]:

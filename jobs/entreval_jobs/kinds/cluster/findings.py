@@ -26,9 +26,12 @@ def findings_of(
 ) -> Findings:
     space = cohort.space
     holds = space.feedback if isinstance(space, CourseSpace) else "attributes"
-    # A category is told by the values that stand out, not by those that are scarce.
     marked = profiles[profiles["contrast"].abs() >= _LEAST_CONTRAST]
-    marked = marked[(marked["contrast"] > 0) | marked["share"].isna()]
+    if holds == "attributes":
+        # A category is told by the values that stand out, not by those that are scarce.
+        marked = marked[(marked["contrast"] > 0) | marked["share"].isna()]
+    else:
+        marked = marked.sort_values("contrast", key=lambda contrast: contrast < 0, kind="stable")
     silhouette = found.sample_silhouette()
     return {
         "holds": holds,
@@ -63,6 +66,8 @@ def _trait(row: dict[str, Any], holds: str) -> str:
     if holds == "attributes":
         return _("{name} averages {mean} (all students: {overall})", name=row["attribute"], **means)
     taken = _("{share} took {course} (all students: {usual})", course=row["course"], **shares)
+    if row["share"] < row["share_of_all"] / 2:
+        return taken
     if holds == "likes":
         liking = {"mean": percent(row["mean"]), "overall": percent(row["mean_of_all"])}
         return _("{taken}, and {mean} of them liked it ({overall})", taken=taken, **liking)

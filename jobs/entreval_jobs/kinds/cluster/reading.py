@@ -6,6 +6,7 @@ from pathlib import Path
 from entreval.batches.engine import Engine
 from entreval.batches.files import first_rows, open_large
 from entreval.batches.source import Batch, Source, source_of
+from entreval.clusters.attributes import PERSONAL
 from entreval.clusters.ratings import rating_cohort
 from entreval.clusters.students import Cohort, attribute_cohort
 from entreval.errors import InputError, Problem, Problems
@@ -45,7 +46,8 @@ def columns_of(params: ClusterParams, table: Table) -> Columns:
     unused = {named[name] for name in (*params.ignore, *filter(None, [params.by]))} - {own}
     used = [name for name in table.columns if name not in unused]
     nominal = {own, *(named[name] for name in params.nominal)}
-    return Columns(used, [n for n in used if n in nominal or key(n) in IDENTIFIERS], own)
+    text = [name for name in used if name in nominal or key(name) in IDENTIFIERS | PERSONAL]
+    return Columns(used, text, own)
 
 
 def _holds_ratings(params: ClusterParams, table: Table) -> bool:

@@ -69,7 +69,7 @@ def _silhouettes(findings: Findings) -> Section:
         [_("{count} clusters", count=count) for count in scores],
         list(scores.values()),
         axis=_("Silhouette"),
-        caption=_("The silhouette after a short search for each number of clusters."),
+        caption=_("The silhouette for each number of clusters, on a sample if the table is large."),
         decimals=3,
     )
     text = _(
