@@ -1,13 +1,10 @@
 """What students have asked for: to opt out of personalisation, or to be deleted."""
 
-from typing import get_args
-
 import pandas as pd
 
 from entreval.errors import Problems
 from entreval.language import _
 from entreval.recommend.columns import STUDENT, keyed
-from entreval.recommend.settings import Choice
 from entreval.tables.table import Table
 from entreval.tables.text import key
 
@@ -15,7 +12,7 @@ COLUMNS = ["institution", "student", "choice"]
 
 _SPELLINGS = {"opt-out": "opted-out", "optout": "opted-out", "optedout": "opted-out"}
 _SPELLINGS |= {"退出": "opted-out", "delete": "deleted", "删除": "deleted"}
-_SPELLINGS |= {choice: choice for choice in get_args(Choice)}
+_SPELLINGS |= {"opted-out": "opted-out", "deleted": "deleted"}
 
 
 def read_choices(table: Table, student: str | None = None, by: str | None = None) -> pd.DataFrame:

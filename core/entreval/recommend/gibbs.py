@@ -1,13 +1,11 @@
 """Bayesian matrix factorisation by Gibbs sampling (Salakhutdinov and Mnih, 2008).
 
 It learns its own shrinkage, so nothing is tuned. Each student's and each course's prior is a
-regression on what else is known of them, which is also the prediction for a new one. The draws'
+regression on what else is known of them, which also predicts for a new course. The draws'
 predictions are averaged as they come into one low-rank product, so the model stays small.
 """
 
 from __future__ import annotations
-
-from dataclasses import replace
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -21,6 +19,7 @@ BURN_IN_RATINGS = 2_000_000
 # Draws are averaged until about this many ratings have been read. Much data needs few draws.
 AVERAGED_RATINGS, FEWEST_DRAWS, MOST_DRAWS = 6_000_000, 8, 160
 MOST_HABITS, HABIT_CELLS = 64, 16_000_000
+_NEWCOMER_RIDGE = 5.0
 
 
 class _Prior:
@@ -137,27 +136,32 @@ def fit_bayesian(ratings: csr_array, attributes: Array, categories: Array, seed:
     average = _Average(2 * rank, np.sqrt(counts + 1))
     draws = max(FEWEST_DRAWS, min(MOST_DRAWS, AVERAGED_RATINGS // rated.nnz))
     for _sweep in range(draws):
-        # The regression's weights ride along as students, to be averaged in the same factors.
-        before, newcomer = fit.courses, students.weights[: 1 + attributes.shape[1]]
-        average.add(np.vstack([sweep(rated, of_students, sample), newcomer]), before)
-    everyone, averaged = average.sides()
-    model = Factors(mean, spread, everyone[: len(sizes)], averaged, everyone[len(sizes) :])
-    return _for_newcomers(model, rated, attributes)
+        before = fit.courses
+        average.add(sweep(rated, of_students, sample), before)
+    return _with_newcomers(mean, spread, *average.sides(), rated, attributes)
 
 
-def _for_newcomers(model: Factors, rated: csr_array, attributes: Array) -> Factors:
-    """Add a factor that only a student with no ratings has. Whoever takes a course is likely to
-    resemble its raters, so it holds what their own parameters add to their attributes'."""
-    raters = with_values(rated, np.ones(rated.nnz, np.float32)).T
-    counts = raters.sum(axis=1)
-    beyond = raters @ model.students - (raters @ attributes) @ model.newcomer[1:]
-    beyond -= counts[:, None] * model.newcomer[0]
-    usual = (beyond[:, 0] + np.einsum("ij,ij->i", beyond[:, 1:], model.courses[:, 1:])) / (
-        counts + 1
-    )
-    return replace(
-        model,
-        students=np.column_stack([model.students, np.diff(rated.indptr) == 0]),
-        courses=np.column_stack([model.courses, usual]),
-        newcomer=np.column_stack([model.newcomer, np.arange(len(model.newcomer)) == 0]),
+def _with_newcomers(
+    mean: float, spread: float, students: Array, courses: Array, rated: csr_array, attributes: Array
+) -> Factors:
+    """The model, extended to students with no ratings by regressing the others' on attributes.
+
+    Newcomers also get a factor of their own. Whoever takes a course is likely to resemble its
+    raters, so that holds what the raters' parameters add to what their attributes say.
+    """
+    new = np.diff(rated.indptr) == 0
+    known = np.column_stack([np.ones(len(new), np.float32), attributes])
+    raters = known * ~new[:, None]
+    gram = raters.T @ raters + _NEWCOMER_RIDGE * np.eye(known.shape[1])
+    slopes = np.linalg.solve(gram, raters.T @ students).astype(np.float32)
+    students[new] = known[new] @ slopes
+    taken = with_values(rated, np.ones(rated.nnz, np.float32)).T
+    beyond = taken @ students - (taken @ known) @ slopes
+    usual = beyond[:, 0] + np.einsum("ij,ij->i", beyond[:, 1:], courses[:, 1:])
+    return Factors(
+        mean,
+        spread,
+        np.column_stack([students, new]),
+        np.column_stack([courses, usual / (taken.sum(axis=1) + 1)]),
+        np.column_stack([slopes, np.arange(len(slopes)) == 0]),
     )

@@ -2,12 +2,13 @@
 
 Whether a student took each course is regressed on their other courses and their cohort, in closed
 form. A score is then a sum of links, one from each of those, and the largest is its reason.
-The ridge grows with a course's enrolment, as dropout would make it (Steck, 2020), and its strength
-is chosen on held-out enrolments.
+As in Steck's denoising variant (2020), a ridge that grows with a course's enrolment takes the place
+of EASE's constraint on the diagonal. Its strength is chosen on held-out enrolments.
 """
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cache
 
@@ -17,6 +18,7 @@ from scipy import sparse
 from scipy.linalg import lapack
 from scipy.sparse import csr_array
 
+from entreval.clusters.points import serial_blas
 from entreval.recommend.blocks import block_size, in_blocks
 from entreval.recommend.catalogue import Catalogue
 from entreval.recommend.cohorts import members
@@ -27,9 +29,10 @@ from entreval.recommend.ratings import Array, entries, with_values
 MOST_LINKED = 8000
 """Links cost the square of the courses, so only this many, the most taken, get them."""
 FROM_COHORT = -1
+_WORTH_THREADS = 2000
 _HELD_SHARE = 0.2
 _TRIAL_STUDENTS = 3000
-_STEP, _MOST_STEPS = 3.0, 4
+_STEP, _MOST_STEPS = 2.0, 6
 
 
 @dataclass(frozen=True)
@@ -107,14 +110,15 @@ def _regress(gram: Array, courses: int, ridge: float) -> Array:
     """The links from every input to the first `courses`, none from a course to itself."""
     sizes = np.diag(gram)
     inverse = gram.copy().T
-    inverse[np.diag_indices_from(inverse)] += ridge * (sizes + sizes[:courses].mean()) + 1e-6
-    inverse = lapack.spotrf(inverse, overwrite_a=True)[0]
-    inverse = lapack.spotri(inverse, overwrite_c=True)[0].T
-    diagonal = np.diag(inverse).copy()
+    penalties = ridge * (sizes + sizes[:courses].mean()) + 1e-6
+    inverse[np.diag_indices_from(inverse)] += penalties
+    with nullcontext() if len(gram) > _WORTH_THREADS else serial_blas():
+        inverse = lapack.spotrf(inverse, overwrite_a=True)[0]
+        inverse = lapack.spotri(inverse, overwrite_c=True)[0].T
     np.fill_diagonal(inverse, 0)
     links = np.zeros((len(gram) + 1, courses + 1), np.float32)
     np.add(inverse[:, :courses], inverse.T[:, :courses], out=links[:-1, :-1])
-    links[:-1, :-1] /= -diagonal[:courses]
+    links[:-1, :-1] *= -penalties[:courses]
     return links
 
 

@@ -78,11 +78,14 @@ class Model:
         return np.asarray((np.diff(record.indptr) > 0) & (self.method != "most-popular"))
 
     def audience(
-        self, rows: Array, attributes: Array | None = None, opted_out: Array | bool = False
+        self, rows: Array, attributes: Array | None = None, opted_out: Array | None = None
     ) -> Audience:
-        """`attributes` are encoded, NaN where unknown. They count for students with no record."""
+        """`attributes` are encoded, NaN where unknown. They count for students with no record.
+
+        `opted_out` takes the place of what the model was told.
+        """
         known = rows >= 0
-        opted_out = opted_out | (known & self.opted_out[rows])
+        opted_out = known & self.opted_out[rows] if opted_out is None else opted_out
         personal = known & self._has_record[rows] & ~opted_out
         cohorts, factors = np.where(known, self.cohort[rows], -1), self.factors.students[rows]
         factors[~known | opted_out] = self.factors.newcomer[0]
@@ -186,7 +189,8 @@ class Model:
         grounds = np.select(conditions, choices, Ground.NO_RECORD).astype(np.int32)
         if self.links is None:  # the score is then a predicted rating
             scores = np.where(personal, np.clip(scores, *self.ratings.scale), scores)
-        return Lists(courses, np.maximum(scores, np.where(silent, 0, -np.inf)), grounds)
+        lowest = min(0, self.ratings.scale[0]) if self.links is None else 0
+        return Lists(courses, np.where(silent, lowest, scores), grounds)
 
     def frames(self, names: pd.Index, audience: Audience, top: int) -> Iterator[pd.DataFrame]:
         """The students' lists as tables, a bounded number of rows at a time."""

@@ -58,4 +58,5 @@ def _audience(model: Model, names: pd.Index, roll: Roll | None) -> Audience:
         return model.audience(rows)
     at = roll.students.get_indexer(names)
     attributes = np.where(at[:, None] >= 0, encoded(model.encoder, roll.table)[at], np.nan)
-    return model.audience(rows, attributes, (at >= 0) & roll.opted_out[at])
+    opted_out = ((rows >= 0) & model.opted_out[rows]) | ((at >= 0) & roll.opted_out[at])
+    return model.audience(rows, attributes, opted_out)

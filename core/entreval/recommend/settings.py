@@ -15,7 +15,6 @@ Method = Literal[
 ]
 Similarity = Literal["pearson", "cosine"]
 Neighbourhood = Literal["course", "student"]
-Choice = Literal["opted-out", "deleted"]
 
 CLUSTERED: tuple[Method, ...] = ("kmeans-cf", "ga-kmeans-cf")
 NEIGHBOURLY: tuple[Method, ...] = ("user-cf", "attribute-cf", *CLUSTERED)

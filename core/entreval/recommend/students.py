@@ -13,24 +13,11 @@ from entreval.errors import Problems
 from entreval.language import _
 from entreval.recommend.columns import STUDENT, coded, flags, keyed
 from entreval.recommend.ratings import Array
-from entreval.tables.headers import spellings
 from entreval.tables.table import Table
 from entreval.tables.text import key
 from entreval.tables.typed import table_of
 
 OPT_OUT = ("opt_out", "opted_out", "opt-out", "opted-out", "退出个性化", "不参与个性化")
-_PERSONAL = (
-    "name",
-    "student name",
-    "full name",
-    "姓名",
-    "email",
-    "e-mail",
-    "邮箱",
-    "phone",
-    "电话",
-)
-_NO_ATTRIBUTES = {key(spelling) for name in (*OPT_OUT, *_PERSONAL) for spelling in spellings(name)}
 
 
 @dataclass(frozen=True)
@@ -48,7 +35,7 @@ class Roll:
         columns = [table.need(name) for name in attributes] or [
             column
             for column in table.columns
-            if column != self.column and key(column) not in _NO_ATTRIBUTES
+            if column != self.column and key(column) not in map(key, OPT_OUT)
         ]
         if not columns:
             return Encoder([])

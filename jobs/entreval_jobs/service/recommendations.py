@@ -18,9 +18,9 @@ from sqlalchemy import select
 
 from entreval.errors import InputError, Place
 from entreval.language import _, current_language
-from entreval.recommend.settings import Choice
 from entreval_jobs.grouping import folder_of
 from entreval_jobs.kinds.recommend import MODEL, MOST_LISTED, ROLL
+from entreval_jobs.ledger.database import Row
 from entreval_jobs.ledger.schema import WITH_RESULT, jobs
 from entreval_jobs.runner.files import RunFiles
 from entreval_jobs.service.access import Caller
@@ -65,7 +65,7 @@ class Recommendation(BaseModel):
 class Recommendations(BaseModel):
     student: str | None
     institution: str | None
-    choice: Choice | None = None
+    choice: Literal["opted-out"] | None = None
     items: list[Recommendation]
 
 
@@ -80,11 +80,11 @@ class Attributes(BaseModel):
 
 @dataclass(frozen=True)
 class _Trained:
-    """A job's recommenders. `owner` is the university that ran it, if one did."""
+    """A job's recommenders. Its `institution` is the university that ran it, if one did."""
 
     files: RunFiles
     folder: str
-    owner: str | None
+    job: Row
     asked: str | None
     """The university or group that the request is about, if it says."""
 
@@ -112,31 +112,38 @@ def _trained(service: Service, caller: Caller, job_id: str, whose: Whose) -> _Tr
     if job and caller.institution and job.institution is None and job.status in WITH_RESULT:
         files = RunFiles(service, job.run_id)
         if folder + ROLL in files and f"{folder}{folder_of(caller.institution)}/{MODEL}" in files:
-            return _Trained(files, folder, None, institution_for(caller, whose))
+            return _Trained(files, folder, job, institution_for(caller, whose))
     files, job = files_of(service, caller, job_id), caller.check(job)
     if job.kind not in RECOMMENDING or folder + ROLL not in files:
         raise NotFound(_("This job trained no recommender."))
     # In a university's own job every group is its own, whatever the group is called.
     asked = whose.institution and identifier(whose.institution, "institution")
-    return _Trained(files, folder, job.institution, asked)
+    return _Trained(files, folder, job, asked)
 
 
 def list_for_student(
     service: Service, caller: Caller, job_id: str, student: str, wanted: ListWanted
 ) -> Recommendations:
     """A student whom the model does not know gets popular courses. A deleted one is not found."""
+    import numpy as np
+
     trained, student = _trained(service, caller, job_id, wanted), identifier(student)
     home = trained.home_of(student)
-    choice = choice_of(service, student, trained.owner, home)
+    choice = choice_of(service, student, trained.job, home)
     if choice == "deleted":
         raise NotFound(_("This student was deleted."))
 
     def build() -> bytes:
         model = _MODELS.get(trained.model_of(home))
         rows = model.ratings.students.get_indexer([student])
-        items = _items(model, model.audience(rows, opted_out=choice is not None), wanted.top)
+        told = None if choice is None else np.array([choice == "opted-out"])
+        audience = model.audience(rows, opted_out=told)
+        items = _items(model, audience, wanted.top)
         answer = Recommendations(
-            student=student, institution=trained.owner or home, choice=choice, items=items
+            student=student,
+            institution=trained.job.institution or home,
+            choice="opted-out" if audience.opted_out[0] else None,
+            items=items,
         )
         return answer.model_dump_json().encode()
 
@@ -156,7 +163,7 @@ def list_for_new_student(
     home = trained.home_of(None)
     model = _MODELS.get(trained.model_of(home))
     items = _items(model, model.audience(np.array([-1]), _encoded(model, wanted)), wanted.top)
-    return Recommendations(student=None, institution=trained.owner or home, items=items)
+    return Recommendations(student=None, institution=trained.job.institution or home, items=items)
 
 
 def attributes_of(service: Service, caller: Caller, job_id: str, whose: Whose) -> Attributes:

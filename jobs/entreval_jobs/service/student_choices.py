@@ -12,15 +12,15 @@ import tempfile
 import time
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal, get_args
 
 from pydantic import Field
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import ColumnElement, Connection, delete, insert, select
 
 from entreval.errors import InputError
 from entreval.language import _
-from entreval.recommend.settings import Choice
 from entreval.tables.limits import FILE_BYTES
+from entreval_jobs.ledger.database import Row
 from entreval_jobs.ledger.schema import jobs, student_choices
 from entreval_jobs.runner.removals import carry_out_removals, plan_removal
 from entreval_jobs.service.access import Caller
@@ -35,11 +35,12 @@ from entreval_jobs.service.refusals import Conflict, Forbidden, Invalid, faults_
 if TYPE_CHECKING:
     import pandas as pd
 
+Standing = Literal["deleted", "opted-out", "opted-in"]
+
 RECOMMENDING = {"recommend": "", "province": "recommend/"}
 """The kinds of job that train recommenders, and the folder of their result that holds them."""
 PARAMETER, LABEL = "choices", "student-choices.csv"
 _LONGEST_ID = 200
-_ACTIONS = {"opted-out": ("opt-out", "opt-in"), "deleted": ("delete", "restore")}
 
 
 class Whose(Request):
@@ -71,52 +72,58 @@ def institution_for(caller: Caller, whose: Whose) -> str | None:
 
 def opt_out(service: Service, caller: Caller, student: str, whose: Whose) -> None:
     """From now on the student gets popular courses."""
-    _choose(service, caller, student, whose, "opted-out", holds=True)
+    _choose(service, caller, student, whose, "opted-out")
 
 
 def opt_in(service: Service, caller: Caller, student: str, whose: Whose) -> None:
-    _choose(service, caller, student, whose, "opted-out", holds=False)
+    """This outweighs an opt-out in an earlier job's input, but not one in a later job's."""
+    _choose(service, caller, student, whose, "opted-in")
 
 
 def delete_student(service: Service, caller: Caller, student: str, whose: Whose) -> None:
     """From now on the student is not served, not cached, and in no model that is asked for."""
-    _choose(service, caller, student, whose, "deleted", holds=True)
+    _choose(service, caller, student, whose, "deleted")
 
 
 def restore_student(service: Service, caller: Caller, student: str, whose: Whose) -> None:
-    _choose(service, caller, student, whose, "deleted", holds=False)
-
-
-def _choose(
-    service: Service, caller: Caller, student: str, whose: Whose, choice: Choice, *, holds: bool
-) -> None:
     institution, student = institution_for(caller, whose) or "", identifier(student)
-    same = student_choices.c.institution == institution, student_choices.c.student == student
+    deletion = _about(institution, student) & (student_choices.c.choice == "deleted")
     with service.ledger.write() as db:
-        earlier = db.scalar(select(student_choices.c.choice).where(*same))
-        if earlier == "deleted" and choice != "deleted":
+        db.execute(delete(student_choices).where(deletion))
+        record(db, caller, "student.restored", institution)
+
+
+def _about(institution: str, student: str) -> ColumnElement[bool]:
+    return (student_choices.c.institution == institution) & (student_choices.c.student == student)
+
+
+def _choose(service: Service, caller: Caller, student: str, whose: Whose, choice: Standing) -> None:
+    institution, student = institution_for(caller, whose) or "", identifier(student)
+    same = _about(institution, student)
+    with service.ledger.write() as db:
+        if db.scalar(select(student_choices.c.choice).where(same)) == "deleted" != choice:
             raise Conflict(_("This student was deleted."))
-        if holds or earlier == choice:
-            db.execute(delete(student_choices).where(*same))
-        if holds:
-            row = {"institution": institution, "student": student, "choice": choice}
-            db.execute(insert(student_choices), row | {"chosen_at": time.time()})
-        if holds and choice == "deleted":
+        db.execute(delete(student_choices).where(same))
+        row = {"institution": institution, "student": student, "choice": choice}
+        db.execute(insert(student_choices), row | {"chosen_at": time.time()})
+        if choice == "deleted":
             owners = jobs.c.institution.is_(None) | (jobs.c.institution == institution)
             runs = select(jobs.c.run_id).where(jobs.c.kind.in_(RECOMMENDING), owners).distinct()
             for run_id in db.scalars(runs).all():
                 plan_removal(db, "cache", run_id)
-        record(db, caller, f"student.{_ACTIONS[choice][not holds]}", institution)
+        record(db, caller, f"student.{choice}", institution)
     carry_out_removals(service, patience=5)
 
 
-def choice_of(service: Service, student: str, owner: str | None, home: str | None) -> Choice | None:
-    """The choice that holds in a job of `owner`'s. `home` is the student's university."""
-    query = select(student_choices.c.choice).where(student_choices.c.student == student)
-    if owner or home:
-        query = query.where(student_choices.c.institution.in_([owner] if owner else [home, ""]))
-    found = {row.choice for row in service.ledger.rows(query)}
-    return "deleted" if "deleted" in found else "opted-out" if found else None
+def choice_of(service: Service, student: str, job: Row, home: str | None) -> Standing | None:
+    """The strictest choice that bears on this job's student. `home` is their university."""
+    query = select(student_choices).where(student_choices.c.student == student)
+    if job.institution or home:
+        whose = [job.institution] if job.institution else [home, ""]
+        query = query.where(student_choices.c.institution.in_(whose))
+    rows = service.ledger.rows(query)
+    found = {r.choice for r in rows if r.choice != "opted-in" or r.chosen_at > job.created_at}
+    return next((choice for choice in get_args(Standing) if choice in found), None)
 
 
 def with_choices(service: Service, db: Connection, caller: Caller, checked: Checked) -> Checked:
@@ -124,7 +131,8 @@ def with_choices(service: Service, db: Connection, caller: Caller, checked: Chec
     if PARAMETER not in checked.values:
         return checked
     columns = student_choices.c["institution", "student", "choice"]
-    rows = db.execute(select(*columns).where(caller.sees(student_choices)).order_by(*columns)).all()
+    binding = caller.sees(student_choices), student_choices.c.choice != "opted-in"
+    rows = db.execute(select(*columns).where(*binding).order_by(*columns)).all()
     if not rows:
         return checked
     import pandas as pd
