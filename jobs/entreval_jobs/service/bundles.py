@@ -1,10 +1,11 @@
-"""Studies that the service zips itself: one sent as loose files, and the synthetic example."""
+"""Studies that the service zips itself: one sent as loose files, a blank one, and the example."""
 
 import shutil
 import tempfile
 import zipfile
 from collections.abc import Iterable
 from contextlib import ExitStack
+from io import BytesIO
 from pathlib import Path, PureWindowsPath
 from typing import IO
 
@@ -37,17 +38,37 @@ def upload_bundle(
         return upload_dataset(service, caller, "study.zip", packed, label)
 
 
+def blank_study() -> BytesIO:
+    """What `entreval init` writes, as a zip."""
+    from entreval.study.template import write_template
+    from entreval.surveys.questionnaires import write_questionnaires
+
+    packed = BytesIO()
+    with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(packed, "w") as zipped:
+        write_template(Path(folder))
+        write_questionnaires(Path(folder))
+        for path in sorted(Path(folder).iterdir()):
+            zipped.write(path, path.name)
+    packed.seek(0)
+    return packed
+
+
 def load_example(service: Service, caller: Caller) -> str:
-    """Upload the synthetic province and its student tables, and evaluate it. Gives the job's id."""
+    """Upload the synthetic province and its student tables, and run every job on it.
+
+    Gives the id of a plain evaluation, which is ready long before the models are trained.
+    """
     from entreval.synthetic.province import write_example
 
     caller.require("admin", "analyst")
     with tempfile.TemporaryDirectory(dir=service.store.incoming) as folder, ExitStack() as opened:
-        write_example(Path(folder), institutions=45, students_each=80)
+        write_example(Path(folder), institutions=30, students_each=120)
         for table in _EXAMPLE_TABLES:
             with Path(folder, f"{table}.csv").open("rb") as stream:
                 upload_dataset(service, caller, f"synthetic-{table}.csv", stream)
         files = [(p.name, opened.enter_context(p.open("rb"))) for p in Path(folder).iterdir()]
         study = upload_bundle(service, caller, files, _("Example province (synthetic)"))
-    params = {"study": study.id, "reports": True, "language": current_language()}
-    return submit_job(service, caller, NewJob(kind="evaluate", params=params))
+    params = {"study": study.id, "language": current_language()}
+    first = submit_job(service, caller, NewJob(kind="evaluate", params=params))
+    submit_job(service, caller, NewJob(kind="province", params=params))
+    return first

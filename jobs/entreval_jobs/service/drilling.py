@@ -4,9 +4,11 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from pydantic import BaseModel, Field
 
 from entreval.language import _
+from entreval.scoring.grades import two_decimals
 from entreval_jobs.results import plain
 from entreval_jobs.service.evaluations import Written, evaluation_in
 from entreval_jobs.service.pages import Request
@@ -93,12 +95,13 @@ def _part(written: Written, at: int, peers: Any, code: str) -> Part:
         ]
     else:
         scores = written.standings["score"]
+    score, median = two_decimals(np.array([scores[at], scores[peers].dropna().median()]))
     under = _leaves(written, code)
     return Part(
         code=code,
         name=written.name_of(code) if code else _("Overall"),
-        score=plain(scores[at]),
-        median=plain(scores[peers].dropna().median()),
+        score=plain(score),
+        median=plain(median),
         weight=written.leaves["weight"].loc[at, under].sum(),
         points=written.leaves["points"].loc[at, under].sum().round(2),
     )

@@ -84,7 +84,8 @@ def error_page(error: Exception) -> Response:
 def unknown_address() -> Response | None:
     """A browser that strays gets a page; any other client gets the API's problem document."""
     strayed = request.routing_exception
-    browsing = request.accept_mimetypes.best == "text/html" and not request.path.startswith(PREFIX)
+    browsing = "text/html" in request.accept_mimetypes.values()
+    browsing &= not request.path.startswith(PREFIX)
     if strayed is None or not browsing or strayed.code not in (404, 405):
         return None
     visitors.greet()

@@ -6,17 +6,18 @@ from typing import Any
 from flask import Response, request
 
 from entreval.language import _, current_language
+from entreval_jobs.service import return_bundles, student_choices
 from entreval_jobs.service.datasets import Dataset, DatasetFilter, get_dataset, list_datasets
 from entreval_jobs.service.jobs import get_job
 from entreval_jobs.service.parameters import KindDescription, describe_kinds
 from entreval_jobs.service.refusals import NotFound
-from entreval_jobs.service.return_bundles import PARAMETER as RETURNS
 from entreval_services.api.requests import caller, service
 from entreval_services.console import wording
 from entreval_services.console.fields import Field, inputs_of, options_of, values_of
 from entreval_services.console.rendering import page
 
 _OFFERED = 200
+_GIVEN_BY_THE_SERVICE = (return_bundles.PARAMETER, student_choices.PARAMETER)
 
 
 def main_input(kind: KindDescription) -> tuple[str, str]:
@@ -62,7 +63,7 @@ class Plan:
 
     def data_page(self, purpose: str) -> Response:
         inputs, required = inputs_of(self.kind.params), self.kind.params.get("required", ())
-        inputs.pop(RETURNS, None)  # the service adds those that it has collected
+        inputs = {name: one for name, one in inputs.items() if name not in _GIVEN_BY_THE_SERVICE}
         held = {one["x-dataset"] for one in inputs.values()}
         stored = {holds: stored_choices(holds, own=purpose == "schedules") for holds in held}
         fields = [

@@ -17,10 +17,10 @@ from entreval_jobs.service.datasets import Dataset, get_dataset
 from entreval_jobs.service.evaluations import is_evaluation
 from entreval_jobs.service.jobs import Job, JobFilter, get_job, list_jobs
 from entreval_jobs.service.outputs import files_of
-from entreval_jobs.service.parameters import model_of
+from entreval_jobs.service.parameters import KindDescription, model_of
 from entreval_services.api.requests import caller, service
 from entreval_services.console import wording
-from entreval_services.console.planning import describe
+from entreval_services.console.planning import describe, offered_kinds
 
 SURVEYS = ("quality", "mentality")
 
@@ -64,6 +64,11 @@ class Subject:
         """Where the result of `kind` is: at the top, or in a folder of a job that runs several."""
         folder = "" if self.job.kind == kind else f"{kind}/"
         return folder if folder + RESULT in self.files else None
+
+    @property
+    def others(self) -> list[KindDescription]:
+        """The other kinds that this job ran, each with a report of its own."""
+        return [kind for kind in offered_kinds() if f"{kind.name}/report.html" in self.files]
 
     def tabs(self) -> dict[str, str]:
         """Each page's address, with its label."""

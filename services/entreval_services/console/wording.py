@@ -1,8 +1,11 @@
 """People's words for the service's names. A name that is not listed is shown as it is."""
 
+import re
 from pathlib import PurePosixPath
 
 from entreval.language import N_, _
+
+_OPTION = re.compile(r"(?<![“a-zA-Z0-9-])--([a-z][a-z-]*)")
 
 KINDS = {
     "evaluate": N_("Evaluation"),
@@ -47,6 +50,8 @@ STAGES = {
     "summary": N_("Summing up"),
     "tree": N_("Learning the tree"),
     "train": N_("Training"),
+    "check": N_("Checking the study"),
+    "clusters": N_("Finding clusters"),
     "pool": N_("Training the pooled model"),
     "universities": N_("Training for each university"),
 }
@@ -97,6 +102,8 @@ PARAMETERS = {
     "rating_column": N_("Rating column"),
     "attributes": N_("Attributes to use"),
     "method": N_("Method"),
+    "max_clusters": N_("Most clusters to try"),
+    "holds": N_("What the table holds"),
     "neighbours": N_("Neighbours"),
     "similarity": N_("Similarity"),
     "neighbourhood": N_("Neighbourhood"),
@@ -106,6 +113,11 @@ VALUES = {
     "en": "English",
     "zh": "中文",
     "auto": N_("Automatic"),
+    "weighted-average": N_("Weighted average"),
+    "gain_ratio": N_("Gain ratio"),
+    "memory": N_("In memory"),
+    "local": N_("In batches, on one machine"),
+    "spark": "Spark",
     "straight-lining": N_("The same answer throughout"),
     "speeding": N_("Answered too fast"),
     "duplicates": N_("Repeated responses"),
@@ -177,11 +189,23 @@ def kind(name: str) -> str:
 
 
 def stage(name: str) -> str:
-    return _(STAGES.get(name, name))
+    """A job that runs others names their stages “quality: pool”."""
+    part, _colon, own = name.rpartition(": ")
+    return " · ".join(filter(None, (part and kind(part), _(STAGES.get(own, own)))))
 
 
 def parameter(name: str) -> str:
     return _(PARAMETERS.get(name, name.replace("_", " ").capitalize()))
+
+
+def plainly(message: str) -> str:
+    """With a form's label in place of each command-line option that the message names."""
+
+    def label(option: re.Match[str]) -> str:
+        name = option[1].replace("-", "_")
+        return f"“{parameter(name)}”" if name in PARAMETERS else option[0]
+
+    return _OPTION.sub(label, message)
 
 
 def file(name: str) -> str:

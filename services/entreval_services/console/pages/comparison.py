@@ -17,12 +17,12 @@ _OFFERED = 100
 
 
 def _runs() -> dict[str, str]:
-    """Jobs and then editions, each with the newest first. An id's start tells twins apart."""
+    """Jobs and then editions, each with the newest first."""
     runs = [(one.job.id, one.about, one.job.created_at) for one in evaluations(_OFFERED)]
     if not caller().institution:
         published = list_editions(service(), caller(), EditionFilter(limit=_OFFERED)).items
         runs += [(e.id, f"{_('Edition')}: {e.title} {e.year}", e.published_at) for e in published]
-    return {id: f"{name} · {at:%Y-%m-%d %H:%M} UTC · {id[:6]}" for id, name, at in runs}
+    return {id: f"{at:%Y-%m-%d %H:%M:%S} UTC · {name}" for id, name, at in runs}
 
 
 @blueprint.get("/compare")

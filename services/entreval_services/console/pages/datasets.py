@@ -1,9 +1,9 @@
 """Uploading studies and tables, and hearing what is wrong with them."""
 
-from flask import Blueprint, request
+from flask import Blueprint, request, send_file
 
 from entreval_jobs.service import datasets
-from entreval_jobs.service.bundles import upload_bundle
+from entreval_jobs.service.bundles import blank_study, upload_bundle
 from entreval_jobs.service.datasets import Dataset, DatasetFilter
 from entreval_services.api.requests import caller, service, settings
 from entreval_services.console.failures import Attempt
@@ -29,6 +29,11 @@ def _upload() -> Dataset:
     if len(files) > 1:
         return upload_bundle(service(), caller(), files, label)
     return datasets.upload_dataset(service(), caller(), *files[0], label)
+
+
+@blueprint.get("/blank-study.zip")
+def blank() -> Answer:
+    return send_file(blank_study(), as_attachment=True, download_name="study.zip")
 
 
 @blueprint.get("/<dataset_id>")

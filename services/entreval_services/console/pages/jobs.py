@@ -3,11 +3,12 @@
 import hashlib
 import json
 import secrets
-from typing import get_args
+from typing import Any, get_args
 
 from flask import Blueprint, request
 
 from entreval_jobs.kinds import kind_summaries
+from entreval_jobs.reports.document import Block
 from entreval_jobs.service import jobs
 from entreval_jobs.service.editions import EditionFilter, list_editions
 from entreval_jobs.service.jobs import JobFilter, Status, Tally
@@ -19,7 +20,7 @@ from entreval_services.console.failures import Attempt
 from entreval_services.console.planning import offered_kinds, plan_for
 from entreval_services.console.rendering import FORM, Answer, asked, go, page
 from entreval_services.console.slices import slice_of
-from entreval_services.console.subjects import Subject, subject_of, subjects_of
+from entreval_services.console.subjects import SURVEYS, Subject, subject_of, subjects_of
 
 blueprint = Blueprint("jobs", __name__, url_prefix="/jobs")
 _MOST_PRESSING = (
@@ -69,7 +70,15 @@ def show(job_id: str) -> Answer:
     result = json.loads(result_json(service(), caller(), job_id))
     top = ranking_of(subject.files, RankingFilter(limit=5)) if subject.is_evaluation else None
     published = list_editions(service(), caller(), EditionFilter(job_id=job_id)).items
-    return page("summary", subject=subject, result=result, top=top, editions=published)
+    opening = _survey_facts(result) if subject.job.kind in SURVEYS else None
+    shown = {"top": top, "editions": published, "opening": opening}
+    return page("summary", None, subject=subject, result=result, **shown)
+
+
+def _survey_facts(result: dict[str, Any]) -> list[Block]:
+    from entreval_jobs.surveys.blocks import opening
+
+    return opening(result["province"])[:1]
 
 
 @blueprint.get("/<job_id>/progress")
