@@ -1,4 +1,4 @@
-"""Simplified rules from a tree, after C4.5rules (Quinlan 1993, chapter 5).
+"""Simplified rules from a tree, after Quinlan's C4.5rules.
 
 Each leaf gives a rule, which sheds the conditions that do not lower its pessimistic error rate.
 Each class keeps the subset of its rules that describes it in the fewest bits. The classes that

@@ -1,0 +1,86 @@
+"""C4.5 beside Weka's J48 and Quinlan's C5.0.
+
+Needs Debian's `weka`, and conda-forge's `r-c50`:
+micromamba create -p benchmarks/.data/c50 -c conda-forge r-c50
+"""
+
+import re
+import subprocess
+import tempfile
+from functools import partial
+from pathlib import Path
+
+from benchmarks.harness import DATA, Figure, record, seconds
+from benchmarks.tree_data import answers, measurements
+from entreval import C45Classifier
+
+_WEKA = ["java", "-Xmx12g", "-cp", "/usr/share/java/weka.jar"]
+_RSCRIPT = DATA / "c50" / "bin" / "Rscript"
+_C50 = """
+files <- commandArgs(TRUE)
+train <- read.csv(files[1]); test <- read.csv(files[2]); last <- ncol(train)
+model <- C50::C5.0(train[-last], factor(train[[last]]))
+cat(sub(".*Time: ([0-9.]+) secs.*", "\\\\1", model$output), "",
+    mean(predict(model, test[-last]) == test[[last]]), "", format(packageVersion("C50")))
+"""
+
+
+def _write(x, y, path):
+    """As CSV, and as ARFF beside it."""
+    x.assign(label=y).to_csv(path, index=False)
+    classes = ",".join(map(str, range(y.max() + 1)))
+    header = ["@relation synthetic", *(f"@attribute {name} numeric" for name in x)]
+    header += [f"@attribute label {{{classes}}}", "@data", path.read_text().split("\n", 1)[1]]
+    path.with_suffix(".arff").write_text("\n".join(header))
+
+
+def _j48(train, test):
+    files = ["-t", train.with_suffix(".arff"), "-T", test.with_suffix(".arff")]
+    text = subprocess.check_output([*_WEKA, "weka.classifiers.trees.J48", *files, "-o"], text=True)
+    version = subprocess.check_output([*_WEKA, "weka.core.Version"], text=True).split()[0]
+    time = re.search(r"Time taken to build model: ([\d.]+)", text)[1]
+    accuracy = re.findall(r"Correctly Classified Instances +\d+ +([\d.]+)", text)[-1]
+    return f"Weka {version} J48", float(time), float(accuracy) / 100
+
+
+def _c50(train, test):
+    output = subprocess.check_output([_RSCRIPT, "-e", _C50, train, test], text=True)
+    time, accuracy, version = output.split()
+    return f"C5.0 (R C50 {version})", float(time), float(accuracy)
+
+
+def _figures(work, generate, rows):
+    known, new, ours = generate(rows, 0), generate(100_000, 1), C45Classifier()
+    our_time, our_accuracy = seconds(partial(ours.fit, *known)), ours.score(*new)
+    with tempfile.TemporaryDirectory() as folder:
+        train, test = Path(folder, "train.csv"), Path(folder, "test.csv")
+        _write(*known, train)
+        _write(*new, test)
+        results = [_j48(train, test), _c50(train, test)]
+    return [
+        Figure(
+            f"Fit {work}",
+            name,
+            f"{time:.1f} s, {accuracy:.1%} right",
+            f"{our_time:.2f} s, {our_accuracy:.1%} right",
+            f"{time / our_time:.1f}×",
+        )
+        for name, time, accuracy in results
+    ]
+
+
+def main():
+    figures = [
+        *_figures("1M × 28 answers from 1 to 5", answers, 1_000_000),
+        *_figures("200k × 20 continuous", measurements, 200_000),
+    ]
+    method = (
+        "Synthetic tables with noisy labels; every tree has its defaults. The peers use one core, "
+        "and their times are those that they report, from one run: J48's leaves out reading, and "
+        "C5.0's is its C core's, without R. Accuracy is on 100,000 new rows."
+    )
+    record("trees_peers", "C4.5 beside J48 and C5.0", method, figures)
+
+
+if __name__ == "__main__":
+    main()

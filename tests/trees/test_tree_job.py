@@ -1,0 +1,182 @@
+import json
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from entreval import C45Classifier, InputError
+from entreval.trees import analysis
+from entreval_jobs.kinds.tree import KIND, TreeParams
+from entreval_jobs.local import run_job
+from entreval_jobs.reports.document import Chart, Facts, Note, Table
+from entreval_jobs.reports.separation import separation_blocks
+from tests.trees.tables import students
+
+
+@pytest.fixture
+def learn(tmp_path):
+    def learn(frame, target="result", **options):
+        frame.to_csv(tmp_path / "table.csv", index=False)
+        params = TreeParams(table=tmp_path / "table.csv", target=target, **options)
+        return run_job("tree", params, tmp_path / "out", workers=1)
+
+    return learn
+
+
+def text(folder, name):
+    return (folder / "out" / name).read_text(encoding="utf-8-sig")
+
+
+def test_the_weather_example_gives_quinlans_figures(run, shared, tmp_path):
+    table = shared / "data" / "arff" / "weather.nominal.arff"
+    said = run("tree", table, "--target", "PLAY", "--compare", "--out", tmp_path / "out").stdout
+    assert "against 64.3% for the majority class" in said
+    assert "outlook = overcast: yes (4)" in text(tmp_path, "tree.txt")
+    assert "if outlook is overcast, then play is yes." in text(tmp_path, "rules.txt")
+    # The textbook figures for outlook, temperature, humidity and windy.
+    statistics = pd.read_csv(tmp_path / "out" / "attributes.csv")
+    np.testing.assert_allclose(statistics.gain, [0.247, 0.029, 0.152, 0.048], atol=1e-3)
+    np.testing.assert_allclose(statistics.split_information, [1.577, 1.557, 1, 0.985], atol=1e-3)
+    np.testing.assert_allclose(statistics.gain_ratio, [0.157, 0.019, 0.152, 0.049], atol=1e-3)
+    # Equation 25 by hand, for windy: (45/98 - 3/7) / (24/49).
+    assert (statistics.log_free[3], statistics.log_free_m[3]) == pytest.approx((1 / 16, 1 / 8))
+    result = json.loads(text(tmp_path, "result.json"))
+    assert len({row["criterion"] for row in result["comparison"]}) == 4
+    assert [sum(row) for row in result["confusion"]] == [9, 5]
+    assert all(rule["rows"] is None for rule in result["rules"]), "each covers under ten rows"
+
+
+@pytest.mark.parametrize("engine", ["memory", "local"])
+def test_the_saved_model_predicts_as_the_classifier_does(learn, tmp_path, engine):
+    frame, new = students(2000).drop(columns="town"), students(300, seed=1)
+    result = learn(frame.assign(student=np.arange(2000) + 7), engine=engine)
+    assert (result["dropped_rows"], result["left_out"]) == (frame.result.isna().sum(), ["student"])
+    new.loc[0, "major"] = "unseen"
+    new[new.columns[::-1]].assign(student="007").to_csv(tmp_path / "new.csv", index=False)
+    found = KIND.predict(tmp_path / "out", tmp_path / "new.csv")
+    expected = C45Classifier().fit(frame.drop(columns="result"), frame.result)
+    np.testing.assert_allclose(found.filter(like="prob"), expected.predict_proba(new), atol=1e-6)
+    assert found.prediction.tolist() == expected.predict(new).tolist()
+    assert set(found.student) == {"007"}
+    new[:1].drop(columns="q1").assign(hours="x").to_csv(tmp_path / "new.csv", index=False)
+    with pytest.raises(InputError, match=r"(?s)row 2, column hours.*No column is headed “q1”"):
+        KIND.predict(tmp_path / "out", tmp_path / "new.csv")
+
+
+def test_labels_that_are_noise_earn_no_held_out_accuracy(learn):
+    frame = students(1500, missing=0).assign(result=np.random.default_rng(0).integers(0, 2, 1500))
+    result = learn(frame, prune=False, nominal=["q1", "q2", "q3", "q4"], ignore=["town"])
+    assert result["leaves"] > 20
+    assert result["accuracy"] < 0.55
+    assert "Do not rely on its rules" in result["notes"][-1]
+
+
+@pytest.mark.parametrize(("refit", "every_row"), [(10**6, True), (10, False)])
+def test_a_large_table_holds_rows_out_and_measures_rules_on_all(
+    learn, monkeypatch, refit, every_row
+):
+    monkeypatch.setattr(analysis, "SAMPLE_ROWS", 2000)
+    monkeypatch.setattr(analysis, "REFIT_ROWS", refit)
+    frame = students(9000, missing=0)[["q1", "result"]]
+    result = learn(frame, max_depth=1)
+    held = result["validation"]["rows"]
+    assert held == pytest.approx(900, rel=0.15)
+    assert result["training_rows"] == (9000 if every_row else 9000 - held)
+    assert sum(rule["rows"] for rule in result["rules"]) == 9000
+
+
+@pytest.mark.parametrize("engine", ["memory", "local"])
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"x": [1], "result": ["a"]},
+        {"result": list("aab")},
+        {"x": range(4), "result": "a"},
+        {"x": [3] * 5, "empty": None, "result": list("aaabb")},
+    ],
+)
+def test_nothing_to_learn_gives_one_leaf(learn, tmp_path, columns, engine):
+    assert learn(pd.DataFrame(columns), engine=engine, compare=True)["leaves"] == 1
+    assert set(KIND.predict(tmp_path / "out", tmp_path / "table.csv").prediction) == {"a"}
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"target": "reslt"}, "No column is headed “reslt”.*result"),
+        ({"target": "hours"}, "column hours: The target is continuous"),
+        ({"target": "town"}, "too many different values"),
+        ({"target": "blank"}, "No row has a value"),
+        ({"ignore": ["result"]}, "cannot also be ignored"),
+    ],
+)
+def test_a_bad_target_is_named(learn, options, message):
+    with pytest.raises(InputError, match=message):
+        learn(students(100).assign(blank=None), **options)
+
+
+def test_a_word_among_numbers_is_an_error_unless_the_column_is_nominal(learn):
+    frame = students(200, missing=0).astype({"q1": str})
+    frame.loc[5, "q1"] = "about 3"
+    with pytest.raises(InputError, match="row 7, column q1"):
+        learn(frame)
+    assert "q1" in learn(frame, nominal=["q1"], ignore=["hours"])["importance"]
+
+
+def test_each_university_gets_a_tree_of_its_own_rows_alone(learn, tmp_path):
+    answers = np.tile([1, 2, 3, 4], 10)
+    frame = pd.concat(
+        pd.DataFrame({"institution": name, "q": q, "club": f"{name}-club", "result": result})
+        for name, q, result in [
+            ("north", answers, np.where(answers > 2, "pass", "fail")),
+            ("south", answers, np.where(answers > 2, "fail", "merit")),
+            ("tiny", [1, 2], "pass"),
+            ("typo", ["two", *answers], "pass"),
+        ]
+    )
+    result = learn(frame, by="institution")
+    assert (result["status"], list(result["set_aside"])) == ("partial", ["tiny", "typo"])
+    assert [own["accuracy"] for own in result["universities"]] == [1, 1]
+    for name in result["files"]:
+        if name.startswith("universities/north/") and not name.endswith(".npz"):
+            assert "south" not in text(tmp_path, name)
+            assert "merit" not in text(tmp_path, name)
+    (tmp_path / "new.csv").write_text("institution,q,club\nnorth,1,\nsouth,1,\nelse,1,\n")
+    found = KIND.predict(tmp_path / "out", tmp_path / "new.csv")
+    assert found.prediction.tolist()[:2] == ["fail", "merit"]
+    assert found.tree.tolist() == ["own", "own", "pooled"]
+
+
+def test_users_text_stays_text_in_chinese_reports_and_drawings(learn, tmp_path):
+    kinds = ["<script>{x}", "=1+1"] * 20
+    learn(pd.DataFrame({"<b>系": kinds, "result": kinds}), language="zh")
+    assert "<script>" not in text(tmp_path, "report.html")
+    assert "如果<b>系为 =1+1" in text(tmp_path, "rules.txt")
+    assert "'=1+1" in text(tmp_path, "counts.csv")
+    assert "= <script>{x}" in ElementTree.fromstring(text(tmp_path, "tree.svg")).itertext()
+
+
+@pytest.fixture
+def scores():
+    values = np.random.default_rng(0).uniform(0, 100, (90, 3))
+    return pd.DataFrame(values, columns=["Courses", "Mentors", "Funding"])
+
+
+def test_the_indicator_behind_the_grades_is_found(scores):
+    grades = pd.cut(scores.Mentors, [0, 50, 100], labels=["poor", "good"])
+    blocks = {type(block): block for block in separation_blocks(scores, grades, 0)}
+    assert all(row[0].startswith("Mentors is") for row in blocks[Table].rows[:-1])
+    assert blocks[Facts].items[1][1] == f"{grades.value_counts(normalize=True).max():.0%}"
+    assert "Mentors" in blocks[Chart].svg
+
+
+def test_grades_that_nothing_separates_get_no_rules(scores):
+    kinds = [type(block) for block in separation_blocks(scores, pd.Series(list("ab") * 45), 0)]
+    assert Note in kinds
+    assert Table not in kinds
+
+
+def test_too_few_institutions_or_grades_get_no_section(scores):
+    assert separation_blocks(scores[:28], pd.Series(list("ab") * 14), 0) == []
+    assert separation_blocks(scores, pd.Series(["a"] * 86 + ["b"] * 4), 0) == []
