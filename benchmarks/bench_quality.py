@@ -40,7 +40,7 @@ def pooled() -> harness.Figure:
 
 def _timed(*arguments: object) -> float:
     command = [sys.executable, "-m", *map(str, arguments)]
-    return harness.seconds(lambda: subprocess.run(command, check=True, capture_output=True), 2)
+    return harness.seconds(lambda: subprocess.run(command, check=True, capture_output=True), 1)
 
 
 def whole_job(folder: Path) -> list[harness.Figure]:
@@ -68,8 +68,7 @@ def main() -> None:
     method = (
         "Synthetic answers. The peer is five 100-tree forests with leaves of 20 and a logit on "
         "their out-of-bag indices, on every core; over universities, it is a joblib loop. The job "
-        "and the peer's scripts are timed from the start of their processes, "
-        "with bytecode cached; each time is the better of two. Only entreval's time "
+        "and the peer's scripts are timed from the start of their processes. Only entreval's time "
         "includes cross-validation and, in the job, screening, reliability, item importance, saved "
         "models and 101 reports. Its pooled forests have 100 trees, and a university's own 20. "
         "AUC is on fresh answers; for the job, it is the mean over ten universities' own models."
