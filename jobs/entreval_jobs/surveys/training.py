@@ -14,6 +14,8 @@ from entreval_jobs.surveys.checks import Findings
 from entreval_jobs.surveys.design import Design
 
 FEWEST_POOLED, FEWEST_OWN, FEWEST_IN_A_CLASS = 30, 100, 10
+# On thousands of rows, a lead in AUC that matters to nobody still passes a test.
+_LEAD_WORTH_TELLING = 0.01
 
 
 def trainable(rows: pd.DataFrame) -> pd.DataFrame:
@@ -50,12 +52,14 @@ def model_findings(
     """Each method's held-out metrics and curve. A university's own meets the `pooled` model."""
     rivals = {**held_out} | ({} if pooled is None else {"pooled": pooled})
     metrics = {method: asdict(measure(outcome, scores)) for method, scores in rivals.items()}
+    lead = metrics["logit"]["auc"] - metrics[kept]["auc"]
     return {
         "status": "pooled" if pooled is None else "own",
         "kept": kept,
         "informative": metrics[kept]["informative"],
         "beats_pooled": pooled is not None and predicts_better(outcome, held_out[kept], pooled),
-        "logit_wins": predicts_better(outcome, held_out["logit"], held_out[kept]),
+        "logit_wins": lead >= _LEAD_WORTH_TELLING
+        and predicts_better(outcome, held_out["logit"], held_out[kept]),
         "metrics": metrics,
         "roc": {m: np.round(roc_curve(outcome, scores), 3) for m, scores in rivals.items()},
     }
