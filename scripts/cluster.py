@@ -25,6 +25,7 @@ import redis
 from entreval_services.passwords import write_passwords
 
 HOST = "127.0.0.1"
+PROGRAMS = Path(__file__).resolve().parents[1] / ".tools" / "programs" / "bin"
 CORE = ("postgres", "broker", "cache", "api", "worker", "beat")
 SPARK = ("spark-master", "spark-worker", "spark-queue")
 PORTS = ("postgres", "broker", "cache", "api", "flower", "spark-master", "spark-ui", "spark-worker")
@@ -251,8 +252,12 @@ class Cluster:
 @click.option("--flower-port", default=5555, show_default=True)
 @click.option("--workers", default=1, show_default=True, help="Celery workers.")
 @click.option("--spark/--no-spark", default=True, show_default=True)
-def main(folder: Path, port: int, flower_port: int, workers: int, spark: bool) -> None:
+@click.option("--restore", "backup", type=Path, help="Fill a new cluster from this backup.")
+def main(
+    folder: Path, port: int, flower_port: int, workers: int, spark: bool, backup: Path | None
+) -> None:
     """Run a whole cluster on this machine until Ctrl-C, restarting any process that dies."""
+    os.environ["PATH"] += f"{os.pathsep}{PROGRAMS}"  # where `make programs` puts what it fetches
     more = [f"worker:{number}" for number in range(2, workers + 1)]
     names = [*CORE, *more, "flower", *(SPARK if spark else ())]
     if missing := lacking(names):
@@ -265,10 +270,13 @@ def main(folder: Path, port: int, flower_port: int, workers: int, spark: bool) -
     with suppress(KeyboardInterrupt), Cluster(folder, ports=ports) as cluster:
         click.echo(f"Starting {', '.join(names)}")
         try:
-            cluster.start(*names)
+            if backup:
+                cluster.start("postgres")
+                click.echo(cluster.entreval("restore", str(backup)))
+            cluster.start(*(name for name in names if name not in cluster.processes))
         except (RuntimeError, subprocess.CalledProcessError) as error:
             raise click.ClickException(str(error)) from error
-        _introduce(cluster)
+        _introduce(cluster, restored=backup is not None)
         while True:
             time.sleep(2)
             for name in [name for name in names if cluster.processes[name].poll() is not None]:
@@ -278,9 +286,9 @@ def main(folder: Path, port: int, flower_port: int, workers: int, spark: bool) -
                     cluster.start(name)
 
 
-def _introduce(cluster: Cluster) -> None:
+def _introduce(cluster: Cluster, restored: bool) -> None:
     settings = cluster.folder / "settings.sh"
-    first = not settings.exists()
+    first = not settings.exists() and not restored
     lines = (f"export {name}={shlex.quote(value)}\n" for name, value in cluster.settings.items())
     settings.write_text("".join(lines))
     click.echo(f"entreval  {cluster.url}")

@@ -11,6 +11,7 @@ from click.testing import CliRunner
 from entreval_jobs.kinds import kind_summaries
 from entreval_services.cli import cli
 from tests.service.servers import expect
+from tests.studies import write_study
 
 
 @pytest.fixture
@@ -111,3 +112,53 @@ def test_no_kinds_option_collides_with_one_of_submits(kind):
     # Click warns of a repeated option, and warnings are errors here.
     shown = CliRunner().invoke(cli, ["submit", kind, "--help"], catch_exceptions=False)
     assert "--wait" in shown.stdout
+
+
+def test_a_folder_of_returns_counts_as_it_does_locally(entreval, tmp_path):
+    study, returns = write_study(tmp_path / "study"), tmp_path / "sent"
+    returns.mkdir()
+    (returns / "one.csv").write_text("institution,a,b\nU1,10,1\n")
+    (returns / "two.csv").write_text("institution,a,b\nU2,20,2\n")
+    entreval("evaluate", study, "--returns", returns, "--out", tmp_path / "here")
+    entreval("submit", "evaluate", study, "--returns", returns, "--out", tmp_path / "there")
+    scores = (tmp_path / "there" / "scores.csv").read_bytes()
+    assert scores == (tmp_path / "here" / "scores.csv").read_bytes()
+    (study / "scheme.csv").unlink()
+    assert "no table scheme" in entreval("submit", "evaluate", study, status=2).stderr
+
+
+def test_a_study_folder_in_place_of_a_table_is_refused_at_once(entreval, tmp_path):
+    refused = entreval("submit", "squares", write_study(tmp_path / "study"), status=2)
+    assert "params.table: This data set is a zipped study." in refused.stderr
+
+
+def test_an_address_that_repeats_the_prefix_shows_the_path_that_was_asked(entreval, single):
+    refused = entreval("jobs", "--url", f"{single.url}/api/v1", status=2)
+    assert "No route is /api/v1/api/v1/me." in refused.stderr
+
+
+def test_a_mistyped_data_folder_is_pointed_out(entreval, single, tmp_path):
+    typo = tmp_path / "typo"
+    assert "no service's data folder" in entreval("health", "--data", typo, status=1).stderr
+    made = entreval("token", "create", "--role", "admin", "--data", typo)
+    assert str(typo) in made.stderr
+    assert len(made.stdout.split()) == 1
+    assert entreval("token", "create", "--role", "admin", "--data", single.data).stderr == ""
+
+
+def test_a_refused_retry_says_what_to_do_instead(entreval, single, trace):
+    api = single.client()
+    api.result(done := api.submit(table=api.upload()))
+    assert "succeeded" in entreval("jobs", "retry", done["id"], status=1).stderr
+    trace.set("hold")
+    held = api.submit(trace=trace)["id"]
+    assert "has not ended" in entreval("jobs", "retry", held, status=1).stderr
+    entreval("jobs", "cancel", held)
+    assert "Submit it again" in entreval("jobs", "retry", held, status=1).stderr
+
+
+def test_a_label_in_place_of_an_id_is_explained(single):
+    api = single.client()
+    api.upload(label="marks")
+    refused = api.post("/jobs", json={"kind": "squares", "params": {"table": "marks"}})
+    assert "Give the id" in expect(refused, 422)["detail"]

@@ -95,7 +95,7 @@ def test_a_schedule_whose_data_set_has_gone_says_so(server):
     api.delete(f"/datasets/{table}")
     make_due(server, schedule["id"])
     error = until(lambda: api.items("/schedules")[0]["last_error"])
-    assert error == "params.table: No such data set."
+    assert error.startswith("params.table: The schedule's owner has no data set with this label.")
 
 
 def test_a_schedule_is_paused_resumed_and_deleted(server):
@@ -135,3 +135,13 @@ def test_two_beats_never_start_a_run_twice(cluster):
         list(pool.map(lambda _at: start_due(service, time.time()), range(4)))
     cluster.stop("beat:2")
     assert sorted(job["schedule_id"] for job in api.items("/jobs")) == sorted(ids)
+
+
+def test_an_unexpected_error_shows_on_the_schedule_and_loses_no_run(service):
+    schedule = schedule_at(service, "2026-03-01T00:00Z", "0 6 1 * *", "UTC")
+    with mock.patch("entreval_jobs.service.schedules.accept", side_effect=FileNotFoundError):
+        start_due(service, moment("2026-03-01T06:00Z"))
+    assert "log" in get_schedule(service, OPERATOR, schedule.id).last_error
+    start_due(service, moment("2026-03-01T06:05Z"))
+    assert due_times(service) == [moment("2026-03-01T06:00Z")]
+    assert get_schedule(service, OPERATOR, schedule.id).last_error is None

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -75,6 +75,10 @@ class Ledger:
         """Bring the tables up to this release's. Any number of processes may try at once."""
         from alembic import command, config, util
 
+        if self.backend == "sqlite":
+            # The folder may be one that others can read. SQLite's side files take this mode too.
+            with suppress(FileExistsError):
+                Path(str(self.engine.url.database)).touch(mode=0o600, exist_ok=False)
         settings = config.Config()
         folder = Path(__file__).with_name("migrations")
         settings.set_main_option("script_location", str(folder).replace("%", "%%"))

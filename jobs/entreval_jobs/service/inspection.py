@@ -50,9 +50,31 @@ def _read(path: Path) -> Contents:
     from entreval.study.loading import load_study
     from entreval.study.source import is_study
 
-    if is_study(path):
+    if not is_study(path):
+        return _table(path)
+    try:
         return Contents("study", notices=tuple(load_study(path).notices))
-    return _table(path)
+    except InputError:
+        if _holds_returns(path):
+            return Contents("table")
+        raise
+
+
+def _holds_returns(path: Path) -> bool:
+    """Whether it is a zip of filled forms, for a job's `returns`. The job checks their figures."""
+    from entreval.study.returns import FORM_HEADERS, senders_of
+    from entreval.study.source import Source
+    from entreval.study.unpacking import unpacked
+
+    if path.suffix.lower() != ".zip":
+        return False
+    try:
+        with unpacked(path, nested=True) as files:
+            source = Source({}, Place(path.name), files)
+            tables = (source.read(form, FORM_HEADERS) for form in source.returns())
+            return {len(senders_of(table)) for table in tables} == {1}
+    except InputError:
+        return False
 
 
 def _read_apart(path: Path) -> Contents:

@@ -160,12 +160,21 @@ def retry_job(service: Service, caller: Caller, job_id: str) -> Job:
     with service.dispatching() as db:
         row = caller.check(db.execute(_JOBS.where(jobs.c.id == job_id)).first())
         if not Job.model_validate(row._asdict()).retryable:
-            message = _(
-                "Only a job that failed by losing units can be retried. "
-                "Otherwise, correct the data and submit a new job."
-            )
-            raise Conflict(message)
+            raise Conflict(_why_no_retry(row.status))
         check_room(db, service.limits, row.institution)
         reopen(db, row.run_id)
         record(db, caller, "job.retry", job_id)
     return get_job(service, caller, job_id)
+
+
+def _why_no_retry(status: Status) -> str:
+    if status in ACTIVE:
+        return _("This job has not ended. Wait for it, or cancel it.")
+    if status == "succeeded":
+        return _("This job succeeded, and has nothing to run again.")
+    if status == "cancelled":
+        return _("A cancelled job keeps no work. Submit it again.")
+    return _(
+        "Only a job that failed by losing units can be retried. "
+        "Otherwise, correct the data and submit a new job."
+    )

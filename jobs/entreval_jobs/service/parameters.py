@@ -62,9 +62,10 @@ def _schema(model: type[Params], references: str) -> dict[str, Any]:
 
 
 def check_parameters(
-    kind: str, given: Mapping[str, Any], find: Callable[[str], Row | None]
+    kind: str, given: Mapping[str, Any], find: Callable[[str], Row | None], absent: str
 ) -> Checked:
-    """Refuse with every fault at once. `find` looks up the data set that an input names."""
+    """Refuse with every fault at once. `find` looks up the data set that an input names, and
+    `absent` is what to say when there is none."""
     model = model_of(kind)
     _check_storable(given)
     faults: list[Fault] = []
@@ -76,9 +77,12 @@ def check_parameters(
         dataset = find(value) if isinstance(value, str) else None
         paths[name] = Path(dataset.name if dataset else name)
         if dataset is None:
-            faults.append(Fault(field=f"params.{name}", message=_("No such data set.")))
+            faults.append(Fault(field=f"params.{name}", message=absent))
         elif source.holds == "study" and dataset.holds != "study":
             message = _("This data set is one table. A study is a zip or a workbook of tables.")
+            faults.append(Fault(field=f"params.{name}", message=message))
+        elif source.holds == "table" and _is_zipped_study(dataset):
+            message = _("This data set is a zipped study. Upload the table that you mean alone.")
             faults.append(Fault(field=f"params.{name}", message=message))
         else:
             inputs[name] = dataset
@@ -96,6 +100,11 @@ def check_parameters(
         raise Invalid(*faults)
     _check_storable(params.model_dump())
     return Checked(kind, params.model_dump(mode="json"), inputs)
+
+
+def _is_zipped_study(dataset: Row) -> bool:
+    """A study in a workbook can serve as a table, since a job takes the sheet that it expects."""
+    return bool(dataset.holds == "study" and dataset.name.lower().endswith(".zip"))
 
 
 def _check_storable(values: Mapping[str, Any]) -> None:

@@ -80,6 +80,10 @@ def _first_due(wanted: NewSchedule) -> float:
     return due
 
 
+def _no_such_label() -> str:
+    return _("The schedule's owner has no data set with this label. Upload one.")
+
+
 def create_schedule(service: Service, caller: Caller, wanted: NewSchedule) -> Schedule:
     """An input may also be the id of one of the caller's data sets, which stands for its label."""
     due, owner = _first_due(wanted), caller.institution
@@ -90,7 +94,7 @@ def create_schedule(service: Service, caller: Caller, wanted: NewSchedule) -> Sc
             by_id = select(datasets).where(datasets.c.id == label, datasets.c.institution == owner)
             return newest_version(db, owner, label) or db.execute(by_id).first()
 
-        checked = check_parameters(wanted.kind, wanted.params, find)
+        checked = check_parameters(wanted.kind, wanted.params, find, _no_such_label())
         limit = service.limits.schedules_each
         count = select(func.count()).where(schedules.c.institution == owner)
         if db.execute(count.select_from(schedules)).scalar_one() >= limit:
@@ -150,6 +154,9 @@ def start_due(service: Service, now: float) -> None:
             raise
         except Exception:
             log.exception("A schedule could not start", extra={"schedule": seen.id})
+            # It stays due, so the run starts once the cause is mended.
+            with service.ledger.write() as db, speaking(seen.params.get("language", "en")):
+                _change(db, seen.id, last_error=_("entreval failed. The server's log says where."))
 
 
 def _start(service: Service, db: Connection, schedule: Row, now: float) -> None:
@@ -158,7 +165,7 @@ def _start(service: Service, db: Connection, schedule: Row, now: float) -> None:
     following = _next_at(schedule.cron, schedule.timezone, now)
     try:
         find = partial(newest_version, db, owner)
-        checked = check_parameters(schedule.kind, schedule.params, find)
+        checked = check_parameters(schedule.kind, schedule.params, find, _no_such_label())
         origin = {"schedule_id": schedule.id, "due_at": schedule.next_at}
         job_id = accept(service, db, caller, checked, **origin)
     except Busy as refusal:

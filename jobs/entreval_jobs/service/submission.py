@@ -52,7 +52,8 @@ def submit_job(
             query = select(datasets).where(datasets.c.id == dataset_id, caller.sees(datasets))
             return db.execute(query).first()
 
-        checked = check_parameters(wanted.kind, wanted.params, find)
+        absent = _("No such data set. Give the id that its upload returned.")
+        checked = check_parameters(wanted.kind, wanted.params, find, absent)
         if idempotency_key and (earlier := _repeated(db, caller, checked, idempotency_key)):
             return earlier
         return accept(service, db, caller, checked, idempotency_key=idempotency_key or None)

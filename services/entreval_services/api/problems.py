@@ -9,7 +9,7 @@ from http import HTTPStatus
 from apiflask import APIFlask, HTTPError
 from flask import Response, request
 from pydantic import BaseModel
-from werkzeug.exceptions import HTTPException
+from werkzeug.exceptions import HTTPException, NotFound
 
 from entreval.errors import InputError
 from entreval.language import _
@@ -59,6 +59,12 @@ def answer_to(error: Exception) -> Response:
         return problem(error.status, str(error), error.faults)
     if isinstance(error, HTTPError):
         return problem(error.status_code, error.message or "")
+    if (
+        isinstance(error, NotFound)
+        and request.url_rule is None
+        and request.path.startswith("/api/")
+    ):
+        return problem(404, _("No route is {path}. /docs lists the routes.", path=request.path))
     if isinstance(error, HTTPException):
         response = problem(error.code or 500, error.description or "")
         response.headers.extend(pair for pair in error.get_headers() if pair[0] != "Content-Type")

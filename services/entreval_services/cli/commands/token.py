@@ -25,10 +25,18 @@ def command() -> None:
 def create(data: Path | None, **values: Any) -> None:
     """Print a new token, and nothing else. It is never shown again."""
     from entreval_jobs.service.access import OPERATOR
-    from entreval_jobs.service.tokens import NewToken, create_token
+    from entreval_jobs.service.tokens import NewToken, create_token, has_tokens
 
     wanted = validated(NewToken, values)
     with opened(data, create=True) as service:
+        # A mistyped folder starts a new installation, whose token the running service refuses.
+        if not has_tokens(service):
+            note = _(
+                "This is the first token in {folder}. If your service keeps its data elsewhere, "
+                "name that folder with --data.",
+                folder=service.store.root,
+            )
+            click.echo(note, err=True)
         click.echo(create_token(service, OPERATOR, wanted).token)
 
 
