@@ -1,5 +1,6 @@
 """C4.5 on Spark, beside MLlib's DecisionTreeClassifier in the same session."""
 
+import os
 import tempfile
 import time
 from pathlib import Path
@@ -11,12 +12,12 @@ from pyspark.sql import SparkSession
 from benchmarks.harness import Figure, peer, record
 from benchmarks.tree_data import answers, answers_file
 from entreval.batches.files import open_parquet
-from entreval.threads import cores
 from entreval.trees.datasets import dataset_of
 from entreval.trees.prediction import predict_proba
 from entreval.trees.settings import Settings
 from entreval.trees.streaming import train_on
 from entreval_spark.engine import spark_engine
+from entreval_spark.session import spark_context
 
 _ROWS, _DEPTH = 10_000_000, 10
 
@@ -50,16 +51,9 @@ def _timed(work, *arguments):
 def main():
     small, large = answers_file(500_000), answers_file(_ROWS)
     x, y = answers(200_000, 1)
-    settings = {
-        "spark.master": f"local[{cores()}]",
-        "spark.driver.memory": "10g",
-        "spark.driver.host": "127.0.0.1",
-        "spark.driver.bindAddress": "127.0.0.1",
-        "spark.ui.enabled": "false",
-        "spark.ui.showConsoleProgress": "false",
-        "spark.executorEnv.ENTREVAL_THREADS": "1",
-    }
-    with SparkSession.builder.config(map=settings).getOrCreate() as session:
+    os.environ["PYSPARK_SUBMIT_ARGS"] = "--driver-memory 10g pyspark-shell"
+    with spark_context() as context:
+        session = SparkSession(context)
         _ours(small, 128), _theirs(session, small)
         ours = {megabytes: _timed(_ours, large, megabytes) for megabytes in (4096, 256)}
         model, their_time = _timed(_theirs, session, large)

@@ -63,7 +63,7 @@ def test_numbers_named_as_nominal_match_however_they_are_written():
 def test_rows_without_a_target_are_dropped_and_counted(table):
     x, y = table
     tree = C45Classifier().fit(x, y)
-    assert tree.n_dropped_ == y.isna().sum() > 0
+    assert tree.n_dropped_ == C45Classifier().fit(x, y.fillna("?")).n_dropped_ == y.isna().sum() > 0
     assert_same_tree(tree.tree_, C45Classifier().fit(x[y.notna()], y.dropna()).tree_)
 
 

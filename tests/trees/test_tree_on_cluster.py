@@ -21,8 +21,15 @@ from tests.trees.tables import assert_same_tree, students
 pytestmark = pytest.mark.spark
 
 
+def wait_until(done):
+    deadline = time.monotonic() + PATIENCE
+    while not done():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
 def test_the_tree_survives_the_loss_of_an_executor(standalone_spark, tmp_path):  # noqa: F811
-    frame = students(40_000).drop(columns="town")
+    frame = students(20_000).drop(columns="town")
     frame.to_parquet(tmp_path / "table.parquet", row_group_size=5000)
     stalled = tmp_path / "stalled"
 
@@ -34,16 +41,15 @@ def test_the_tree_survives_the_loss_of_an_executor(standalone_spark, tmp_path): 
             time.sleep(240)
         return batch.rows
 
-    def kill_its_executor(executors):
-        deadline = time.monotonic() + PATIENCE
-        while not stalled.exists() and time.monotonic() < deadline:
-            time.sleep(0.05)
-        above = {parent.pid for parent in psutil.Process(int(stalled.read_text())).parents()}
-        (executor,) = above.intersection(executors)
+    def kill_its_executor():
+        wait_until(stalled.exists)
+        above = psutil.Process(int(stalled.read_text())).parents()
+        (executor,) = (one.pid for one in above if one.parent() in standalone_spark.workers)
         standalone_spark.kill(executor)
 
-    with spark_engine(tmp_path, 2**23) as engine, ThreadPoolExecutor() as pool:
-        killed = pool.submit(kill_its_executor, standalone_spark.executors())
+    with spark_engine(tmp_path, 2**22) as engine, ThreadPoolExecutor() as pool:
+        wait_until(lambda: engine.context._jsc.sc().getExecutorIds().size() == 2)
+        killed = pool.submit(kill_its_executor)
         table = open_parquet(tmp_path / "table.parquet")
         dataset = dataset_of(table.source(engine, rows=5000), table.layout, "result")
         stalling = dataset.source.through(partial(stall_once, stalled))

@@ -18,6 +18,7 @@ from entreval.errors import InputError
 from entreval.language import _
 from entreval.trees import wording
 from entreval.trees.attributes import (
+    BLANKS,
     MOST_CLASSES,
     Column,
     attribute_of,
@@ -237,8 +238,10 @@ def _classes(y: ArrayLike) -> tuple[NDArray[Any], NDArray[np.intp], int]:
     check_classification_targets(classes[: MOST_CLASSES + 1].repeat(3))
     if len(classes) > MOST_CLASSES:
         raise InputError(too_many_classes())
-    order = np.argsort(classes)
-    return classes[order], np.append(np.argsort(order), -1)[labels], declared
+    order = np.array([at for at in np.argsort(classes) if str(classes[at]) not in BLANKS], int)
+    places = np.full(len(classes) + 1, -1)
+    places[order] = np.arange(len(order))
+    return classes[order], places[labels], declared
 
 
 def _weights(sample_weight: ArrayLike | None, X: Any, labels: NDArray[Any]) -> Floats | None:
