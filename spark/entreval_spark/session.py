@@ -28,8 +28,9 @@ _SETTINGS = {
     "spark.log.level": "ERROR",
     "spark.driver.maxResultSize": "0",
     # Results pass through Java's heap, which may grow to the budget. The serial collector
-    # grows it only for live data, where the default one fills it with garbage.
-    "spark.driver.defaultJavaOptions": "-Xms192m -XX:+UseSerialGC",
+    # grows it only for live data, where the default one fills it with garbage. Java computes
+    # nothing here, so it needs no optimising compiler.
+    "spark.driver.defaultJavaOptions": "-Xms128m -XX:+UseSerialGC -XX:TieredStopAtLevel=1",
     # Spark runs a task on each core, so a task keeps to one thread.
     "spark.executorEnv.ENTREVAL_THREADS": "1",
     "spark.executorEnv.OPENBLAS_NUM_THREADS": "1",
