@@ -3,7 +3,7 @@
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-PATIENCE = 180_000
+PATIENCE = 40_000
 WIDE, NARROW = {"width": 1280, "height": 800}, {"width": 360, "height": 740}
 
 
@@ -28,16 +28,19 @@ class Person:
             self.page.keyboard.press("Enter")
         return self
 
-    def follow(self, name, within=None):
+    def _leave_by(self, control):
+        control.wait_for()  # a running job's page reloads itself first
         with self.page.expect_navigation():
-            (within or self.main).get_by_role("link", name=name).first.click()
+            control.click()
+
+    def follow(self, name, within=None):
+        self._leave_by((within or self.main).get_by_role("link", name=name).first)
 
     def menu(self, name):
         self.follow(name, self.page.locator("header nav"))
 
     def press(self, name, within=None):
-        with self.page.expect_navigation():
-            (within or self.main).get_by_role("button", name=name).first.click()
+        self._leave_by((within or self.main).get_by_role("button", name=name).first)
 
     def confirm(self, name):
         self.main.get_by_role("button", name=name).first.click()
@@ -48,10 +51,11 @@ class Person:
 
     def upload(self, files):
         sent = [
-            {"name": name, "mimeType": "", "buffer": content} for name, content in files.items()
+            {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+            for name, content in files.items()
         ]
         self.main.locator("input[type=file]").set_input_files(sent)
-        self.press(None, self.main.locator("form:has(input[type=file])"))
+        self._leave_by(self.main.locator("form:has(input[type=file]) button"))
 
     def download(self, name):
         with self.page.expect_download() as started:

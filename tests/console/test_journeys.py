@@ -58,15 +58,15 @@ def own_rows(folder, name):
 
 def test_an_admin_loads_the_example_gives_access_and_takes_it_away(arrive):
     with embedded(ENTREVAL_LEASE_SECONDS="60") as server:
-        admin = arrive(server, server.client("admin").token)
+        api = server.client("admin")
+        admin = arrive(server, api.token)
         admin.sees("This installation holds no data yet")
         admin.press("Load the example province")
         admin.sees(re.compile(r"Institutions\s+30"))
+        [training] = api.items("/jobs", kind="province")
+        api.post(f"/jobs/{training['id']}/cancel")  # it would only slow the rest down
         admin.menu("Home")
         admin.sees("Synthetic data")
-        admin.follow("Whole province")
-        admin.confirm("Cancel the job")
-        admin.sees("Cancelled")
         admin.menu("Access")
         admin.field("Role").select_option("University")
         admin.field("Institution codes").fill("SYN001\nSYN002")
@@ -168,7 +168,9 @@ def test_an_analyst_schedules_a_job_and_reads_a_tree(server, arrive, small_provi
     analyst.sees("Nothing is scheduled")
 
 
-def test_progress_is_followed_by_university_and_a_lost_unit_is_retried(server, arrive, tmp_path):
+def test_a_job_is_followed_by_university_and_retried_and_another_cancelled(
+    server, arrive, tmp_path
+):
     api, trace = server.client(), Trace(tmp_path / "trace")
     trace.set("hold-1")
     analyst = arrive(server, api.token)
@@ -181,6 +183,11 @@ def test_progress_is_followed_by_university_and_a_lost_unit_is_retried(server, a
     analyst.press("Retry")
     analyst.waits_for("Total 5")
     assert trace.attempts()[0] == 1
+    trace.set("hold")
+    analyst.page.goto(f"/jobs/{api.submit(trace=trace, count=1)['id']}")
+    analyst.confirm("Cancel the job")
+    analyst.sees("Cancelled")
+    trace.clear("hold")
 
 
 def test_a_university_sends_its_return_and_reads_its_report_in_chinese(server, arrive):

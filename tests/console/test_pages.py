@@ -148,6 +148,14 @@ def test_a_provisional_run_with_a_flat_scheme_and_no_intervals_has_its_pages(sit
     assert "Scores 0 at 5 Scores 100 at 9 Goalposts Taken from the peer group's" in page
 
 
+def test_the_provinces_home_does_not_show_a_universitys_trial_run(site):
+    analyst, university = site.visitor(), site.visitor("university", "U1")
+    for visitor, title in ((analyst, "Official"), (university, "Trial")):
+        study = site.study(visitor.caller, STUDY | {"study.toml": f'title = "{title}"'})
+        site.run(visitor.caller, "evaluate", study=study, draws=0)
+    assert words(analyst.read("/")).startswith("Official")
+
+
 def test_a_faulty_study_is_refused_with_each_problem_at_its_cell(site):
     faulty = INDICATORS.replace("6,3,10", "6,three,#DIV/0!")
     answer = site.visitor().send("/data", file=files(STUDY | {"indicators.csv": faulty}))

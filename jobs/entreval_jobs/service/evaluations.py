@@ -3,20 +3,39 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from sqlalchemy import ColumnElement, Table
+
 from entreval.language import _, current_language
+from entreval_jobs.ledger.schema import WITH_RESULT
 from entreval_jobs.results import RESULT
+from entreval_jobs.service.access import Caller
+from entreval_jobs.service.context import Service
+from entreval_jobs.service.jobs import Job, JobFilter, list_jobs
 from entreval_jobs.service.refusals import NotFound
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _FILES = (RESULT, "scores.csv", "points.csv", "flags.csv")
+
+
+class _Finished(JobFilter):
+    """Here an `institution` of None is the province, and not a filter left out."""
+
+    def filters(self, table: Table) -> Sequence[ColumnElement[bool]]:
+        ranking = table.c.kind.in_(("evaluate", "province"))
+        return [table.c.institution == self.institution, ranking, table.c.status.in_(WITH_RESULT)]
+
+
+def newest_evaluations(service: Service, caller: Caller, most: int) -> list[Job]:
+    """The caller's own: a university's trial runs are none of the province's."""
+    return list_jobs(service, caller, _Finished(institution=caller.institution, limit=most)).items
 
 
 def is_evaluation(files: Mapping[str, Path]) -> bool:

@@ -14,8 +14,8 @@ from entreval_jobs.kinds import kind_summaries
 from entreval_jobs.ledger.schema import ACTIVE, WITH_RESULT
 from entreval_jobs.results import RESULT
 from entreval_jobs.service.datasets import Dataset, get_dataset
-from entreval_jobs.service.evaluations import is_evaluation
-from entreval_jobs.service.jobs import Job, JobFilter, get_job, list_jobs
+from entreval_jobs.service.evaluations import is_evaluation, newest_evaluations
+from entreval_jobs.service.jobs import Job, get_job
 from entreval_jobs.service.outputs import files_of
 from entreval_jobs.service.parameters import KindDescription, model_of
 from entreval_services.api.requests import caller, service
@@ -108,12 +108,4 @@ def subject_of(job_id: str) -> Subject:
 
 
 def evaluations(most: int) -> list[Subject]:
-    """The caller's own newest jobs that rank institutions."""
-    found = [
-        job
-        for kind in ("evaluate", "province")
-        for status in ("succeeded", "partial")
-        for job in list_jobs(service(), caller(), JobFilter(kind=kind, status=status)).items
-        if job.institution == caller().institution
-    ]
-    return subjects_of(sorted(found, key=lambda job: job.created_at, reverse=True)[:most])
+    return subjects_of(newest_evaluations(service(), caller(), most))

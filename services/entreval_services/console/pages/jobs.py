@@ -39,7 +39,7 @@ _MOST_PRESSING = (
 def index() -> Answer:
     found = jobs.list_jobs(service(), caller(), asked(JobFilter))
     filters = {"statuses": get_args(Status), "kinds": kind_summaries()}
-    return page("jobs", found=found, subjects=subjects_of(found.items), **filters)
+    return page("jobs", None, found=found, subjects=subjects_of(found.items), **filters)
 
 
 @blueprint.get("/new")
