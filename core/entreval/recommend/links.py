@@ -56,7 +56,8 @@ class Links:
         return scores
 
     def strongest(self, taken: csr_array, cohorts: Array, lists: Array) -> Array:
-        """For each listed course, the taken course with the largest link to it, or FROM_COHORT."""
+        """For each listed course, the taken course with the largest link to it; or FROM_COHORT, if
+        the cohort's link outweighs those of all the taken courses together."""
         sources = taken.indptr, taken.indices, self.row, self._cohort_rows(cohorts)
         return np.asarray(_strongest(self.weights, *sources, self.column[lists]))
 
@@ -85,10 +86,14 @@ def _strongest(
     found = np.full(columns.shape, FROM_COHORT, np.int32)
     for student in range(len(columns)):
         for place, column in enumerate(columns[student]):
-            most = weights[cohorts[student], column]
+            most, total, strongest = 0.0, 0.0, FROM_COHORT
             for course in taken[starts[student] : starts[student + 1]]:
-                if weights[row[course], column] > most:
-                    most, found[student, place] = weights[row[course], column], course
+                link = weights[row[course], column]
+                total += link
+                if link > most:
+                    most, strongest = link, course
+            if total >= weights[cohorts[student], column]:
+                found[student, place] = strongest
     return found
 
 

@@ -85,7 +85,7 @@ def _lists(found: Findings) -> Section:
     ]
     blocks: list[Block] = [
         Text(rules),
-        Table([_("The first course rests on"), _("Students")], rows),
+        Table([_("The first course rests on"), _("Students")], rows, "ll"),
     ]
     if most := found["most_listed"]:
         names = [row["name"] for row in most]
