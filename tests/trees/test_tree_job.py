@@ -124,6 +124,12 @@ def test_a_word_among_numbers_is_an_error_unless_the_column_is_nominal(learn):
     assert "q1" in learn(frame, nominal=["q1"], ignore=["hours"])["importance"]
 
 
+def test_two_spellings_of_one_category_are_pointed_out(learn):
+    result = learn(pd.DataFrame({"major": ["law", "LAW", "art"], "result": ["ok", "ok.", "no"]}))
+    assert "“major”, “LAW” and “law”" in result["notes"][0]
+    assert "“result”, “ok” and “ok.”" in result["notes"][1]
+
+
 def test_each_university_gets_a_tree_of_its_own_rows_alone(learn, tmp_path):
     answers = np.tile([1, 2, 3, 4], 10)
     frame = pd.concat(

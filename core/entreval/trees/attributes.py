@@ -92,6 +92,14 @@ def positions(labels: Sequence[str], places: NDArray[Any], categories: Sequence[
     return np.array([*found, np.nan], np.float32).take(places)
 
 
+def look_alikes(categories: Sequence[str]) -> list[str]:
+    """The first categories that differ only in case, width or a full stop. They may be one."""
+    spellings: dict[str, list[str]] = {}
+    for category in categories:
+        spellings.setdefault(_loosely(category).rstrip(".。"), []).append(category)
+    return next((alike for alike in spellings.values() if len(alike) > 1), [])
+
+
 def _loosely(label: str) -> str:
     """What a spreadsheet leaves of a category: it may write `TRUE` for `True`, `3.0` for `3`."""
     return re.sub(r"(?<=\d)\.0+$", "", unicodedata.normalize("NFKC", label).strip().casefold())

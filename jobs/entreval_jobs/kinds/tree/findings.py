@@ -8,7 +8,7 @@ from entreval.language import _
 from entreval.privacy import FEWEST_STUDENTS
 from entreval.tables.text import listed
 from entreval.trees.analysis import Analysis
-from entreval.trees.attributes import identifier_note
+from entreval.trees.attributes import Attribute, identifier_note, look_alikes
 from entreval.trees.datasets import EXACT_VALUES, Dataset
 from entreval.trees.validation import Validation
 from entreval.trees.wording import premise_words
@@ -83,6 +83,16 @@ def _validation(validation: Validation) -> Findings:
 
 def _notes(dataset: Dataset, analysis: Analysis) -> list[str]:
     notes = [identifier_note(name) for name in dataset.identifiers]
+    for attribute in (*dataset.attributes, Attribute(dataset.target, dataset.classes)):
+        if alike := look_alikes(attribute.categories or ()):
+            text = _(
+                "In the column “{name}”, “{one}” and “{other}” count as different values. If they "
+                "are one, spell them alike.",
+                name=attribute.name,
+                one=alike[0],
+                other=alike[1],
+            )
+            notes.append(text)
     if dataset.dropped:
         notes.append(_("Rows dropped for having no target: {count:,}.", count=dataset.dropped))
     if dataset.binned:
