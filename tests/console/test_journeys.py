@@ -193,7 +193,9 @@ def test_a_job_is_followed_by_university_and_retried_and_another_cancelled(
 def test_a_university_sends_its_return_and_reads_its_report_in_chinese(server, arrive):
     api, packed = server.client(), BytesIO()
     with zipfile.ZipFile(packed, "w") as zipped:
-        for name, text in (STUDY | {"study.toml": 'title = "Yearly"'}).items():
+        # Codes of their own keep these universities out of the other journeys' editions.
+        own = {"study.toml": 'title = "Yearly"', "indicators.csv": INDICATORS.replace("U", "V")}
+        for name, text in (STUDY | own).items():
             zipped.writestr(name, text)
     study = api.upload(packed.getvalue(), "yearly.zip")
     analyst = arrive(server, api.token)
@@ -202,13 +204,13 @@ def test_a_university_sends_its_return_and_reads_its_report_in_chinese(server, a
     analyst.press("Open the collection")
     analyst.sees(re.compile(r"Not answered\s+4"))
 
-    university = arrive(server, server.client("university", "U2").token, locale="zh-CN")
+    university = arrive(server, server.client("university", "V2").token, locale="zh-CN")
     university.sees("尚未发布结果")
     university.follow("前往填报")
     form = university.download("下载填报表")
-    university.upload({"U2.xlsx": filled_form(form, {"T1": "很多"})})
-    university.sees(re.compile(r"U2.xlsx.*\s[A-Z]\d+\s.*“很多”"), refused=True)
-    university.upload({"U2.xlsx": filled_form(form, {"T1": 8, "T2": 4, "R1": 10})})
+    university.upload({"V2.xlsx": filled_form(form, {"T1": "很多"})})
+    university.sees(re.compile(r"V2.xlsx.*\s[A-Z]\d+\s.*“很多”"), refused=True)
+    university.upload({"V2.xlsx": filled_form(form, {"T1": 8, "T2": 4, "R1": 10})})
     university.sees("填报表已接受")
     analyst.page.reload()
     analyst.waits_for(re.compile(r"Not answered\s+3"))
