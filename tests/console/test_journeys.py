@@ -62,9 +62,9 @@ def test_an_admin_loads_the_example_gives_access_and_takes_it_away(arrive):
         admin = arrive(server, api.token)
         admin.sees("This installation holds no data yet")
         admin.press("Load the example province")
-        admin.sees(re.compile(r"Institutions\s+30"))
         [training] = api.items("/jobs", kind="province")
         api.post(f"/jobs/{training['id']}/cancel")  # it would only slow the rest down
+        admin.sees(re.compile(r"Institutions\s+30"))
         admin.menu("Home")
         admin.sees("Synthetic data")
         admin.menu("Access")
