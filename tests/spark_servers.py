@@ -57,7 +57,8 @@ class Standalone:
                     child.pid
                     for worker in self.workers
                     for child in worker.children()
-                    if any("CoarseGrainedExecutorBackend" in word for word in child.cmdline())
+                    if child.status() != psutil.STATUS_ZOMBIE
+                    and any("CoarseGrainedExecutorBackend" in word for word in child.cmdline())
                 ]
                 return found if len(found) == 2 else None
 

@@ -74,7 +74,7 @@ class Category:
         codes, found = pd.factorize(table.texts(column))
         known = {key(value): at for at, value in enumerate(self.values)}
         positions = [known.get(key(cell), self.width) for cell in found]
-        return np.array(positions, np.intp)[np.asarray(codes)]
+        return np.asarray(np.array(positions, np.intp)[codes])
 
     def encode(self, table: Table, column: str, problems: Problems) -> Floats:
         return np.vstack([np.eye(self.width), self.shares])[self.codes(table, column)]

@@ -82,7 +82,8 @@ def ward_merge(centres: Floats, sizes: Floats, count: int) -> Floats:
         for at in range(total):
             if alive[at] and at != a:
                 costs[a, at] = costs[at, a] = _merge_cost(centres, sizes, a, at)
-        for at in np.flatnonzero(alive):
-            if at == a or partner[at] in (a, b) or costs[at, a] < costs[at, partner[at]]:
+        for at in range(total):
+            stale = at == a or partner[at] in (a, b) or costs[at, a] < costs[at, partner[at]]
+            if alive[at] and stale:
                 partner[at] = np.argmin(costs[at])
     return centres[alive]
