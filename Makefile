@@ -4,7 +4,7 @@ UV := $(or $(shell command -v uv),.tools/uv/bin/uv)
 BIN := .venv/bin
 export PATH := $(PATH):$(CURDIR)/.tools/programs/bin
 
-.PHONY: demo serve cluster test check bench programs
+.PHONY: demo serve cluster test check bench year programs
 
 demo: .venv/.product
 	@test -d demo/study || $(BIN)/entreval example demo/study
@@ -27,6 +27,9 @@ check: .venv/.development
 
 bench: programs
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m benchmarks $(ONLY)
+
+year:
+	$(MAKE) bench ONLY=year
 
 programs: .venv/.development
 	$(BIN)/python scripts/fetch_programs.py

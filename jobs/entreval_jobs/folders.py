@@ -36,14 +36,18 @@ def move(source: Path, target: Path) -> None:
     source.replace(target)
 
 
+def refuse_editions(out: Path) -> None:
+    if (out / EDITION).exists():
+        message = _("This folder holds an edition, which never changes. Choose another.")
+        raise InputError(Problem(message, Place(str(out))))
+
+
 def install(files: Mapping[str, Path], out: Path) -> None:
     """Move a finished result into `out`, in place of the earlier one. Other files stay as they are.
 
     The earlier `result.json` says which files are entreval's to replace or remove.
     """
-    if (out / EDITION).exists():
-        message = _("This folder holds an edition, which never changes. Choose another.")
-        raise InputError(Problem(message, Place(str(out))))
+    refuse_editions(out)
     names = [name for name in files if not name.startswith(SCRATCH)]
     earlier: set[str] = set()
     with suppress(InputError):

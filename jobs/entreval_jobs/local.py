@@ -14,7 +14,7 @@ from entreval.errors import InputError, Place, Problem
 from entreval.language import _, speaking
 from entreval.threads import share_cores, thread_count
 from entreval_jobs.execution import execute, list_tasks
-from entreval_jobs.folders import FolderFiles, install, move
+from entreval_jobs.folders import FolderFiles, install, move, refuse_editions
 from entreval_jobs.kind import Params
 from entreval_jobs.kinds import load_kind
 from entreval_jobs.results import read_result
@@ -38,6 +38,7 @@ def run_job(
     """Run the job and return its `result.json`. `out` changes only once all has gone well."""
     workers = workers or thread_count()
     with speaking(params.language), ExitStack() as stack:
+        refuse_editions(out)
         nearest = next(folder for folder in (out, *out.resolve().parents) if folder.exists())
         if not nearest.is_dir():
             raise InputError(Problem(_("This is a file, not a folder."), Place(str(nearest))))

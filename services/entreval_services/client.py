@@ -14,6 +14,7 @@ from entreval.errors import EntrevalError, InputError, Place, Problem
 from entreval.language import _, current_language
 from entreval_jobs.folders import FolderFiles, install
 from entreval_jobs.local import Progress
+from entreval_jobs.results import RESULT
 
 _PATIENCE_SECONDS = 300
 Json = dict[str, Any]
@@ -121,10 +122,15 @@ def _through_outages(ask: Callable[[], Json]) -> Json:
 
 
 def _zipped(study: Path, folder: Path) -> Path:
-    """An untouched folder gives the same bytes, so that the cache knows the study again."""
+    """An untouched folder gives the same bytes, so that the cache knows the study again.
+
+    Results that were saved inside the folder are left out.
+    """
     archive = folder / f"{study.resolve().name}.zip"
     with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as zipped:
+        results = tuple(path.parent for path in study.glob(f"*/**/{RESULT}"))
         for name, path in FolderFiles(study).items():
-            if not any(part.startswith((".", "~$")) for part in name.split("/")):
+            hidden = any(part.startswith((".", "~$")) for part in name.split("/"))
+            if not hidden and not any(map(path.is_relative_to, results)):
                 zipped.write(path, name)
     return archive

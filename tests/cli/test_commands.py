@@ -60,8 +60,9 @@ def test_a_new_result_replaces_the_old_one_and_nothing_else(tmp_path, run):
     assert (study / "weights.csv").read_text() == "mine"
 
 
-def test_init_gives_a_study_that_works_once_it_is_filled_in(tmp_path, run):
-    run("init", tmp_path / "s")
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_init_gives_a_study_that_works_once_it_is_filled_in(tmp_path, run, language):
+    run("init", tmp_path / "s", "--language", language)
     assert "no rows" in run("check", tmp_path / "s", status=2).stderr
     header = (tmp_path / "s" / "indicators.csv").read_text(encoding="utf-8-sig").strip().split(",")
     rows = [
@@ -84,6 +85,18 @@ def test_proposed_goalposts_ignore_an_outlier_and_keep_those_given(tmp_path, run
     posts = [(row["worst"], row["best"]) for row in read_rows(tmp_path / "proposed.csv")]
     assert posts == [("2", "30"), ("30", "2"), ("0", "50"), ("0", "14")]
     run("goalposts", study, "--out", study / "indicators.csv", status=2)
+    assert "two schemes" in run("goalposts", study, "--out", study / "scheme.xlsx", status=2).stderr
+
+
+def test_goalposts_keep_the_schemes_own_headers_and_columns(tmp_path, run):
+    study = write_study(tmp_path, scheme="代码,备注,最差值\na,mine,0\nb,,0")
+    run("goalposts", study, "--out", study / "scheme.csv")
+    assert read_rows(study / "scheme.csv")[0] == {
+        "代码": "a",
+        "备注": "mine",
+        "最差值": "0",
+        "best": "98",
+    }
 
 
 def test_the_example_is_skewed_spread_repeatable_and_labelled(tmp_path, run):

@@ -118,3 +118,12 @@ def test_a_return_from_a_stranger_or_for_two_is_refused(study, rows, message):
     (study / "returns").mkdir()
     (study / "returns" / "r.csv").write_text(f"institution,year,code,value\n{rows}\n")
     assert message in refusal(study)
+
+
+def test_what_is_no_form_in_the_returns_folder_is_named_and_stops_nothing(study, run):
+    (study / "returns").mkdir()
+    for name in ("note.txt", "forms.zip"):
+        (study / "returns" / name).write_text("see attached")
+    notes = run("check", study).stderr
+    assert "returns/note.txt: This is no workbook" in notes
+    assert "returns/forms.zip: This is no workbook" in notes

@@ -118,3 +118,17 @@ def test_a_peer_median_is_shown_only_where_it_gives_no_rival_away(tmp_path, coun
     )
     assert (first.lines[0].median == 26) is shown
     assert ('"median":null' in first.model_dump_json()) is not shown
+
+
+def test_a_university_can_work_out_each_score_from_its_report(tmp_path, run):
+    scheme, figures = "code,worst,best,per\na,0,0.5,students", "institution,students,a\nU1,200,50"
+    run(
+        "evaluate",
+        write_study(tmp_path / "s", scheme=scheme, indicators=figures),
+        "--out",
+        tmp_path / "out",
+        "--reports",
+    )
+    report = (tmp_path / "out" / "reports" / "U1.html").read_text(encoding="utf-8")
+    assert "50 ÷ 200 = 0.25" in report
+    assert "0 → 0.5 (÷ Students enrolled)" in report

@@ -27,6 +27,7 @@ HEADER = "code,direction,worst,best,per"
         (",0%,10%,students", [5], [25]),
         (",0,100,", ["35%"], [35]),
         (",0,1,", ["35%"], [35]),
+        (",0%,1%,", ["0.5%"], [50]),
         (",,,", [10, 15, 30], [0, 25, 100]),
         ("cost,,,", [10, 15, 30], [100, 75, 0]),
         (",0,,", [10, 40], [25, 100]),
@@ -176,3 +177,25 @@ def test_the_order_of_rows_changes_no_byte_of_the_scores(example, tmp_path, run)
         run("evaluate", study, "--out", tmp_path / out, "--draws", 600)
     for name in ("scores.csv", "weights.csv", "grade_shares.csv", "memberships.csv"):
         assert (tmp_path / "a" / name).read_bytes() == (tmp_path / "b" / name).read_bytes()
+
+
+def test_a_rate_under_one_percent_is_scored_in_percent(tmp_path):
+    study = write_study(
+        tmp_path,
+        scheme="code,worst,best,unit\nx,0,1,%",
+        indicators="institution,x\nU1,0.5%\nU2,0.8",
+    )
+    assert "write it with a percent sign" in refusal(study).lower()
+    write_study(
+        tmp_path,
+        scheme="code,worst,best,unit\nx,0,1,%",
+        indicators="institution,x\nU1,0.5%\nU2,0.8%",
+    )
+    assert scores(study) == {"U1": 50, "U2": 80}
+
+
+def test_percentages_far_above_their_goalposts_are_refused(tmp_path):
+    study = write_study(
+        tmp_path, scheme="code,worst,best\nx,0.8,1.2", indicators="institution,x\nU1,90%"
+    )
+    assert "as 120% for 1.2" in refusal(study)

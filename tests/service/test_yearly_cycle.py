@@ -80,6 +80,10 @@ def test_a_return_joins_the_study_and_replaces_the_last_which_is_kept(api, year)
     kept = year.one.get(f"/returns/{first['id']}/file").content
     assert hashlib.sha256(kept).hexdigest() == first["sha256"]
 
+    expect(year.one.delete(f"/returns/{second['id']}"), 403)
+    expect(api.delete(f"/returns/{second['id']}"), 204)
+    assert draft(api, year)[1]["First"] == 30
+
 
 def test_a_university_reaches_nothing_of_anothers(server, api, year):
     sent = send(year.one, year, 50, 5)

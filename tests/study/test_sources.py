@@ -195,3 +195,30 @@ def test_settings_copied_from_a_web_page_are_read(tmp_path):
     (tmp_path / "study.toml").write_bytes("title\u00a0= '评价'\rdraws = 7\r".encode("utf-16"))
     result = entreval.evaluate(tmp_path)
     assert (result.card.study.settings.title, result.uncertainty.draws) == ("评价", 7)
+
+
+def test_totals_are_never_ranked_wherever_they_stand(tmp_path):
+    rows = "全省,9,9\n甲大学,80,6\n本科院校小计,1,1\n乙大学,40,2\n小计,1,1\n"
+    rows += "Province total,5,5\n全省平均,5,3"
+    result = entreval.evaluate(write_study(tmp_path, indicators=f"学校名称,a,b\n{rows}"), draws=0)
+    assert column(result, "rank") == {"甲大学": 1, "乙大学": 2}
+    assert sorted(notice.place.row for notice in result.card.study.notices) == [2, 4, 6, 7, 8]
+
+
+def test_headers_match_without_their_brackets_and_unread_columns_are_named(tmp_path):
+    scheme = "代码,名称,权重（%）,指标属性,备注\nA,课程（50%）,80,正向,x\nB,师生比,20,逆向,"
+    indicators = (
+        "学校,办学层次,地区,课程（门）,师生比\n甲,本科,东,9,1\n乙,本科,西,1,9\n丙,高职,东,5,5"
+    )
+    result = entreval.evaluate(write_study(tmp_path, scheme=scheme, indicators=indicators), draws=0)
+    assert column(result) == {"甲": 100, "乙": 0, "丙": 50}
+    assert result.weights["global"].tolist() == [0.8, 0.2]
+    assert [notice.message[-3:] for notice in result.card.study.notices] == ["备注.", "地区."]
+
+
+def test_two_columns_for_one_indicator_and_two_cases_of_one_code_are_refused(tmp_path):
+    message = refusal(
+        write_study(tmp_path, indicators="institution,a 上年,a 本年,b\nU5,1,2,3\nu5,1,2,3")
+    )
+    assert "These begin so: a 上年, a 本年" in message
+    assert "row 3: “U5” and “u5” differ only in letter case" in message

@@ -98,18 +98,26 @@ def _factors(leaf: Node, year: Year, per: str | None, problems: Problems) -> Flo
     if per is not None and per in figures.index:
         divisor = figures.values[:, figures.index[per]]
         return (100 if leaf.in_percent else 1) / np.where(divisor > 0, divisor, np.nan)
-    if percent.any():
+    in_percent = leaf.in_percent or leaf.words.get("unit") == "%"
+    given = np.flatnonzero(~np.isnan(values))
+    shares, fault = (values[given] <= 1).all() and (values[given] % 1).any(), ""
+    if percent.any() and not in_percent:
         # `35%` is 35, unless the goalposts are plainly shares of 1.
-        factors[percent | (values > 1)] = 0.01 if reach <= 1 and not leaf.in_percent else 1
-    elif reach >= 10 and (leaf.in_percent or leaf.words.get("unit") == "%"):
-        given = values[~np.isnan(values)]
-        if len(given) > 2 and (given <= 1).all() and (given % 1).any():
-            message = _(
-                "{code} is a percentage, but no figure is above 1. Write 35 or 35%, not 0.35; "
-                "if they really are under one percent, add the percent sign.",
-                code=leaf.code,
+        factors[percent | (values > 1)] = 0.01 if reach <= 1 else 1
+        if 1 < reach < np.min(values[percent]) / 5:
+            fault = _(
+                "{code} is given in percent, far above its goalposts. If those are shares of 1, "
+                "write them with a percent sign, as 120% for 1.2."
             )
-            problems.add(message, figures.place(int(np.nanargmax(values)), leaf.code))
+    elif in_percent and reach >= 10 and shares and not percent.any():
+        fault = _(
+            "{code} is a percentage, but no figure is above 1. Write 35 or 35%, not 0.35; "
+            "if they really are under one percent, add the percent sign. An XLS file loses "
+            "that sign: save it as XLSX."
+        )
+    places = [figures.place(row, leaf.code) for row in given[::-1].tolist()] if fault else []
+    for place in {place.file: place for place in places}.values():
+        problems.add(fault.format(code=leaf.code), place)
     return factors
 
 

@@ -40,7 +40,7 @@ def _on_goalposts(card: Scorecard) -> Iterator[str]:
     top, bottom = (
         (~given | edge).all(axis=0) for edge in (card.leaf_scores == 100, card.leaf_scores < 2)
     )
-    if (pinned := (top | bottom) & (given.sum(axis=0) > 2) & ~constant).any():
+    if (pinned := (top | bottom) & (given.sum(axis=0) > 1) & ~constant).any():
         yield _(
             "Everyone is at one end of the goalposts of {codes}. Are they in the figures' unit?",
             codes=_codes(card, np.flatnonzero(pinned)),

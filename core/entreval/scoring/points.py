@@ -57,8 +57,8 @@ def points_table(card: Scorecard) -> pd.DataFrame:
     grids = {
         "figure": card.leaves.figures,
         "value": card.leaves.values,
-        "score": card.leaf_scores,
-        "weight": card.leaf_weights,
+        "score": card.leaf_scores.round(10),
+        "weight": card.leaf_weights.round(12),
         "points": leaf_points(card),
         "source": sources(card),
     }

@@ -9,6 +9,17 @@ Number = Annotated[float, BeforeValidator(lambda value: np.nan if value is None 
 """NaN, which JSON stores as null, where there is none."""
 
 
+class Scale(BaseModel):
+    """A measured indicator's fixed goalposts. `per` names what its figure is divided by."""
+
+    direction: str
+    worst: float
+    best: float
+    best_to: float
+    in_percent: bool
+    per: str
+
+
 class Line(BaseModel):
     """A branch or an indicator. `median` is the peer group's, in whole points."""
 
@@ -24,6 +35,9 @@ class Line(BaseModel):
     figure: Number = np.nan
     unit: str = ""
     source: str = ""
+    divisor: Number = np.nan
+    value: Number = np.nan
+    goalposts: Scale | None = None
 
 
 class Move(BaseModel):

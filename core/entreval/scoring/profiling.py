@@ -12,9 +12,11 @@ from entreval.scoring.evaluation import Evaluation
 from entreval.scoring.flags import COMPARATIVE, Flag
 from entreval.scoring.grades import two_decimals
 from entreval.scoring.points import leaf_points, sources
-from entreval.scoring.profiles import Line, Move, Profile
+from entreval.scoring.profiles import Line, Move, Profile, Scale
 from entreval.scoring.routes import route
 from entreval.scoring.scorecard import Scorecard
+from entreval.study.indicators import divisors, quantities
+from entreval.study.scheme import Scheme
 
 
 def _peer_medians(card: Scorecard) -> dict[str, list[float]]:
@@ -26,6 +28,17 @@ def _peer_medians(card: Scorecard) -> dict[str, list[float]]:
     return medians
 
 
+def scales_of(scheme: Scheme) -> list[Scale | None]:
+    """None for a leaf without goalposts: its peers' range would give their figures away."""
+    per, named = divisors(scheme), quantities(scheme)
+    return [
+        Scale(**vars(leaf) | {"per": named[per[leaf.code]].name if leaf.per else ""})
+        if leaf.has_goalposts
+        else None
+        for leaf in scheme.leaves
+    ]
+
+
 def profiles(evaluation: Evaluation) -> Iterator[Profile]:
     card, spread, trend = evaluation.card, evaluation.uncertainty, evaluation.trend
     roster, scheme, settings = card.year.roster, card.study.scheme, card.study.settings
@@ -34,6 +47,7 @@ def profiles(evaluation: Evaluation) -> Iterator[Profile]:
     weights, scores = scheme.tree.global_weights(card.local), two_decimals(card.scores)
     measured = np.array(card.study.origins) == "measured"
     figures = np.where(measured, card.leaves.figures, card.leaves.figures.round(2))
+    per, values, scales = divisors(scheme), card.leaves.values, scales_of(scheme)
     flags: dict[str, list[Flag]] = {}
     for flag in evaluation.flags:
         if flag.kind not in COMPARATIVE:
@@ -52,6 +66,12 @@ def profiles(evaluation: Evaluation) -> Iterator[Profile]:
                 "unit": unit,
                 "source": cells[row, leaf],
             }
+            if measured[leaf]:
+                divisor = card.year.figures.index.get(per.get(node.code, ""))
+                own["divisor"] = (
+                    np.nan if divisor is None else card.year.figures.values[row, divisor]
+                )
+                own |= {"value": values[row, leaf], "goalposts": scales[leaf]}
         return Line(
             code=node.code,
             label=node.label,

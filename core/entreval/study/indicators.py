@@ -13,11 +13,13 @@ from entreval.language import _
 from entreval.study.scheme import Node, Scheme
 from entreval.study.settings import Settings
 from entreval.study.years import read_years
+from entreval.tables.layout import SUMMARY
 from entreval.tables.numbers import Numbers
 from entreval.tables.table import Table
-from entreval.tables.text import key
+from entreval.tables.text import key, unbracketed
 
 INDICATOR_HEADERS = ("institution", "name", "group", "year", "code", "value")
+_NAMED = ("学校", "院校", "高校", "university")
 _JOIN = " / "
 
 
@@ -86,17 +88,24 @@ def match_headers(
         for header, codes in claims.items():
             if spellings is mapped or (len(codes) == 1 and header not in taken):
                 found |= dict.fromkeys(codes, header)
-    led: dict[str, list[str]] = {}
+    loosely: dict[str, list[str]] = {}
     for header in set(headers) - set(found.values()):
         lead = re.match(r"(.+?)(?:[\s:：(（\[、]|(?<=[0-9])(?=[\u4e00-\u9fff]))", header)
-        led.setdefault(key(lead[1]) if lead else "", []).append(header)
+        loosely.setdefault(unbracketed(header), []).append(header)
+        if lead and key(lead[1]) != unbracketed(header) and key(lead[1]) in map(key, wanted):
+            loosely.setdefault(key(lead[1]), []).append(header)
+    stems = {code: {key(code), *map(unbracketed, wanted[code].names)} for code in wanted}
     for code in wanted.keys() - found.keys():
-        if len(led.get(key(code), [])) == 1:
-            found[code] = led[key(code)][0]
+        near = {header for stem in stems[code] for header in loosely.get(stem, [])}
+        if len(near) == 1 and not any(
+            stems[code] & stems[other] for other in wanted if other != code
+        ):
+            found[code] = near.pop()
     return {code: found[code] for code in wanted if code in found}
 
 
 def read_sheet(table: Table, scheme: Scheme, settings: Settings, problems: Problems) -> Sheet:
+    table = _without_totals(table, settings, problems)
     who = _who(table, settings, problems)
     years, labels = read_years(table, settings.find(table, "year"), problems)
     who["year"] = years
@@ -115,6 +124,10 @@ def read_sheet(table: Table, scheme: Scheme, settings: Settings, problems: Probl
         offered, everyone = table.columns, np.arange(len(table))
         found = {code: (everyone, table.need(header)) for code, header in headed.items()}
         repeats = [everyone]
+        roles = [settings.find(table, role) for role in INDICATOR_HEADERS[:4]]
+        table.note_unused(
+            [*roles, table.find(*_NAMED), *(c for _rows, c in found.values())], problems
+        )
     for rows in repeats:
         _refuse_repeats(table, who["institution"], records, rows, problems)
     columns = {}
@@ -130,6 +143,19 @@ def read_sheet(table: Table, scheme: Scheme, settings: Settings, problems: Probl
     return Sheet(given, columns, labels, offered, table.origin)
 
 
+def _without_totals(table: Table, settings: Settings, problems: Problems) -> Table:
+    """A subtotal or a provincial mean must not be ranked, wherever in the table it stands."""
+    totals = np.zeros(len(table), bool)
+    for column in filter(None, (settings.find(table, role) for role in ("institution", "name"))):
+        cells = table.texts(column)
+        totals |= cells.isin(
+            [cell for cell in cells.unique() if SUMMARY.fullmatch(cell)]
+        ).to_numpy()
+    for row in np.flatnonzero(totals)[:200].tolist():
+        problems.notice(_("This row sums up the others, and was left out."), table.place(row))
+    return table.take(~totals) if totals.any() else table
+
+
 def _who(table: Table, settings: Settings, problems: Problems) -> pd.DataFrame:
     """Each row's institution, name and group. Without codes, names stand in for them."""
     for role in ("institution", "name", "group", "year"):
@@ -137,7 +163,7 @@ def _who(table: Table, settings: Settings, problems: Problems) -> pd.DataFrame:
             settings.need(table, role)
     name = settings.find(table, "name")
     institution = settings.find(table, "institution") or name or table.need("institution")
-    name = name or table.find("学校", "院校", "高校", "university")
+    name = name or table.find(*_NAMED)
     group = settings.find(table, "group")
     who = {
         "institution": table.identifiers(institution, problems),

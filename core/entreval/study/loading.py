@@ -14,12 +14,12 @@ from entreval.study.opinions import REVIEW_HEADERS, Responses, read_reviews, rea
 from entreval.study.panel_building import build_panel
 from entreval.study.register import join_sheets
 from entreval.study.returns import read_returns
-from entreval.study.scheme import Origin, Scheme
+from entreval.study.scheme import Node, Origin, Scheme
 from entreval.study.scheme_table import SCHEME_HEADERS, read_scheme, stray_leaves
 from entreval.study.snapshot import is_snapshot, load_snapshot
 from entreval.study.source import SETTINGS_FILE, Source, open_source
 from entreval.tables.table import Table
-from entreval.tables.text import key, suggestion
+from entreval.tables.text import key, listed, suggestion
 from entreval.weights.panel import Panel
 
 _TABLE_OF = {"measured": "indicators", "judged": "reviews", "surveyed": "survey"}
@@ -37,11 +37,11 @@ def load_study(
             raise InputError(_("A snapshot is frozen, and takes no returns."))
         return load_snapshot(Path(path))
     with open_source(Path(path), returns) as source:
-        return _Loader(source, complete).load()
+        return read_study(source, complete=complete)
 
 
-def read_study(source: Source) -> Study:
-    return _Loader(source, complete=True).load()
+def read_study(source: Source, *, complete: bool = True) -> Study:
+    return _Loader(source, complete).load()
 
 
 class _Loader:
@@ -85,7 +85,7 @@ class _Loader:
         reviews = self.table("reviews", REVIEW_HEADERS)
         survey = self.table("survey", ("institution", *codes))
         if scheme is None:
-            raise InputError(*problems.errors)
+            raise InputError(*dict.fromkeys(problems.errors))
         problems.notices += stray_leaves(scheme)
         self._check_mapping(scheme)
         sheets, judgments = read_returns(self.source, scheme, problems)
@@ -98,7 +98,7 @@ class _Loader:
                 given = {name for sheet in sheets for name in sheet.columns}
                 years = join_sheets(sheets, [q for q in quantities(scheme) if q in given], problems)
         if not years:
-            raise InputError(*problems.errors)
+            raise InputError(*dict.fromkeys(problems.errors))
         for table, read in ((reviews, read_reviews), (survey, read_survey)):
             with problems.gathering():
                 found = (
@@ -130,9 +130,9 @@ class _Loader:
         """An expert's filled form replaces that expert's rows in the table."""
         settings, problems = self.settings, self.problems
         with problems.gathering():
-            listed = read_judgments(table, scheme, settings, problems) if table else []
+            rows = read_judgments(table, scheme, settings, problems) if table else []
             replaced = {key(judgment.expert) for judgment in returned}
-            judgments = [j for j in listed if key(j.expert) not in replaced] + returned
+            judgments = [j for j in rows if key(j.expert) not in replaced] + returned
             names = table.identifiers(settings.need(table, "expert"), Problems()) if table else []
             doubts = problems if self.complete else Problems()
             return build_panel(judgments, set(names), scheme, settings, doubts)
@@ -170,10 +170,11 @@ class _Loader:
             if leaf.per and origin == "measured" and divisors(scheme)[leaf.code] not in names:
                 needed.append(leaf.per)
             for name in needed if self.complete and readable else []:
-                self.problems.add(self._no_column(name, leaf.code, sheets[0]), leaf.place)
+                self.problems.add(self._no_column(name, leaf, sheets[0]), leaf.place)
         return origins
 
-    def _no_column(self, name: str, code: str, sheet: Sheet) -> str:
+    def _no_column(self, name: str, leaf: Node, sheet: Sheet) -> str:
+        code = leaf.code
         if name == code:
             message = _("{code} has no column in any table, and no reviews.", code=code)
         else:
@@ -182,7 +183,17 @@ class _Loader:
             )
         used = {column.place.column for column in sheet.columns.values()}
         wanted = " / ".join(self.settings.headers(name)) or name
-        return message + suggestion(wanted, (h for h in sheet.offered if h not in used))
+        spare = [header for header in sheet.offered if header not in used]
+        if len(alike := [h for h in spare if key(h).startswith(key(wanted))]) > 1:
+            return (
+                message
+                + " "
+                + _("These begin so: {names}. Map one under [columns].", names=listed(alike))
+            )
+        hints = (
+            suggestion(each, spare) for each in (wanted, *(leaf.names if name == code else []))
+        )
+        return message + next(filter(None, hints), "")
 
 
 def _with_answers(

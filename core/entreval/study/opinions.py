@@ -9,6 +9,7 @@ import pandas as pd
 from entreval.arrays import Floats, Integers, Mask
 from entreval.errors import Place, Problems
 from entreval.language import _
+from entreval.scoring.grades import GRADES
 from entreval.study import limits
 from entreval.study.experts import find_nodes
 from entreval.study.indicators import match_headers
@@ -20,7 +21,7 @@ from entreval.study.years import UNDATED, read_years, year_of
 from entreval.surveys.answers import read_answers, read_grades
 from entreval.surveys.exports import Export, export_of
 from entreval.tables.table import Table
-from entreval.tables.text import key
+from entreval.tables.text import key, listed
 
 REVIEW_HEADERS = ("institution", "code", "reviewer", "grade")
 
@@ -59,6 +60,12 @@ def read_reviews(
     code, grade = settings.need(table, "code"), settings.need(table, "grade")
     dated, owners = _owners(table, settings.need(table, "institution"), settings, years, problems)
     scores = 25 * (read_grades(table, grade, problems) - 1)
+    meanings = pd.Series(scores).groupby(table.texts(grade).array).first().dropna()
+    if not set(meanings.index) <= {*GRADES, *map(_, GRADES)}:
+        read = [f"{word} = {score:g}" for word, score in meanings.sort_values().items()]
+        problems.notice(
+            _("Grades were read as: {reading}.", reading=listed(read, 12)), table.origin
+        )
     nodes = find_nodes(table, code, range(len(table)), scheme, problems)
     leaf_of = {at: scheme.leaf_index.get(node.code, -1) for at, node in enumerate(scheme.nodes)}
     leaves = np.array([-2 if node is None else leaf_of[node] for node in nodes])

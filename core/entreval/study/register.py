@@ -30,6 +30,7 @@ def join_sheets(
     limits.check(len(labels), limits.YEARS, _("years"), origin)
     limits.check(len(records) * len(names), limits.FIGURES, _("figures"), origin)
     _refuse_strangers(records, problems)
+    _refuse_twins(records[records["sheet"] == 0].drop_duplicates("institution"), problems)
     records = _with_names_and_groups(records, problems)
     _note_replaced(records, sheets[0], problems)
     records = records.drop_duplicates(["institution", "year"], keep="last")
@@ -79,6 +80,15 @@ def _note_replaced(records: pd.DataFrame, first: Sheet, problems: Problems) -> N
             "Returns replace the figures that this table has for {names}.", names=listed(names)
         )
         problems.notice(message, first.origin)
+
+
+def _refuse_twins(firsts: pd.DataFrame, problems: Problems) -> None:
+    """`U5` and `u5` are most likely one institution, and would share a file on Windows."""
+    seen: dict[str, str] = {}
+    for code, place in zip(firsts["institution"].tolist(), firsts["place"].tolist(), strict=True):
+        if (other := seen.setdefault(code.casefold(), code)) != code:
+            message = _("“{one}” and “{other}” differ only in letter case. Give each its own code.")
+            problems.add(message.format(one=other, other=code), place)
 
 
 def _refuse_strangers(records: pd.DataFrame, problems: Problems) -> None:

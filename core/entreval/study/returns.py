@@ -10,6 +10,7 @@ from entreval.study.scheme import Scheme
 from entreval.study.settings import Settings
 from entreval.study.source import Entry, Source
 from entreval.study.years import year_of
+from entreval.tables.reading import SUFFIXES
 from entreval.tables.table import Table
 
 FORM_HEADERS = (*INDICATOR_HEADERS, *EXPERT_HEADERS)
@@ -50,6 +51,10 @@ def read_returns(
     """The figures and the judgments that count. A replaced return's faults no longer matter."""
     newest: dict[Sender, tuple[Entry, Table]] = {}
     for entry in source.returns():
+        if entry.path.suffix.lower() not in SUFFIXES - {".txt"}:
+            message = _("This is no workbook or CSV file, and was not read. Unpack any form in it.")
+            problems.notice(message, entry.place)
+            continue
         with problems.gathering():
             table = source.read(entry, FORM_HEADERS)
             sender = senders_of(table)[0]

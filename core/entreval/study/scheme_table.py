@@ -20,7 +20,9 @@ from entreval.tables.text import key, suggestion
 
 Choice = TypeVar("Choice")
 
+_WORDS = [name for what in WORDED for name in (what, f"{what}_zh")]
 SCHEME_HEADERS = ("code", "parent", "name", "weight", "worst", "best", *LEVEL_HEADERS)
+_READ = ("code", "parent", "direction", "worst", "best", "per", "allow_na", "source", *_WORDS)
 _RESERVED = {
     "institution",
     "name",
@@ -71,6 +73,10 @@ def read_scheme(table: Table, faults: Problems | None = None) -> Scheme:
         problems.raise_any()
     else:
         faults.errors += problems.errors
+        levels = level_columns(table)
+        weights = weight_columns(table, levels)
+        weights = weights if any(weights) else [table.find("weight")]
+        table.note_unused([*levels, *weights, *map(table.find, _READ)], faults)
     return Scheme(nodes)
 
 
@@ -88,7 +94,7 @@ def _rows(table: Table, outline: bool, problems: Problems) -> list[Node]:
     weights = table.numbers(weight, problems, fractions=True).values if weight else None
     worst, best, best_to, in_percent = _goalposts(table, problems)
     directions = _choices(table, "direction", _DIRECTIONS, problems)
-    words = {name: texts(name) for what in WORDED for name in (what, f"{what}_zh")}
+    words = {name: texts(name) for name in _WORDS}
     code = table.find("code") if outline else table.need("code", "name")
     columns = zip(
         codes(code, required=not outline),
@@ -297,7 +303,7 @@ def scheme_frame(scheme: Scheme) -> pd.DataFrame:
             "per": node.per,
             "allow_na": "yes" if node.allow_na else "",
             "source": node.source or "",
-            **{n: node.words.get(n, "") for what in WORDED[1:] for n in (what, f"{what}_zh")},
+            **{n: node.words.get(n, "") for n in _WORDS[2:]},
         }
         for node in (scheme.nodes[at] for at in scheme.written)
     ]

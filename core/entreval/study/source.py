@@ -129,9 +129,7 @@ class Source:
         }
         forms: list[Entry] = []
         for files in (own, self.forms):
-            found = [
-                Entry(name, path) for name, path in files.items() if path.suffix.lower() != ".toml"
-            ]
+            found = [Entry(name, path) for name, path in files.items()]
             forms += sorted(found, key=lambda form: (*_saved(form), form.name))
         return forms
 

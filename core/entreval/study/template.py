@@ -9,6 +9,7 @@ from entreval.language import _
 from entreval.study.scheme import Scheme
 from entreval.study.scheme_table import read_scheme, scheme_frame
 from entreval.study.source import SETTINGS_FILE
+from entreval.tables.headers import header_for
 from entreval.tables.reading import open_table
 from entreval.tables.writing import write_csv
 
@@ -29,8 +30,8 @@ def make_empty_folder(folder: Path) -> None:
 def write_template(folder: Path) -> None:
     make_empty_folder(folder)
     scheme = standard_scheme()
-    write_csv(scheme_frame(scheme), folder / "scheme.csv")
-    codes = [scheme.leaves[at].code for at in scheme.written_leaves]
+    write_csv(scheme_frame(scheme).rename(columns=header_for), folder / "scheme.csv")
+    codes = [scheme.leaves[at].label for at in scheme.written_leaves]
     headers = {
         "indicators": ["institution", "name", "group", "year", *codes],
         "experts": ["expert", "a", "b", "value"],
@@ -38,7 +39,7 @@ def write_template(folder: Path) -> None:
         "survey": ["institution", *(n.code for n in scheme.leaves if n.source == "surveyed")],
     }
     for name, columns in headers.items():
-        write_csv(pd.DataFrame(columns=columns), folder / f"{name}.csv")
+        write_csv(pd.DataFrame(columns=[*map(header_for, columns)]), folder / f"{name}.csv")
     lines = [
         f'title = "{_("Entrepreneurship education evaluation")}"',
         "",

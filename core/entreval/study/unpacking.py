@@ -18,17 +18,27 @@ from entreval.tables.reading import SUFFIXES, check_file
 from entreval.tables.text import decode
 
 RETURNS_FOLDER = "returns"
+_LITTER = ("Thumbs.db", "desktop.ini")
 _UTF8_NAME = 0x800
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, NotImplementedError)
 
 
+def _is_litter(name: str) -> bool:
+    """Lock files, and what systems leave in folders."""
+    parts = name.split("/")
+    return any(p.startswith((".", "~$", "__MACOSX")) for p in parts) or parts[-1] in _LITTER
+
+
 def _wanted(name: str, nested: bool) -> bool:
-    """Whether a file may be part of a study, and is no lock file or system litter."""
     parts = PurePosixPath(name).parts
-    if any(part.startswith((".", "~$", "__MACOSX")) for part in parts):
+    if _is_litter(name):
         return False
-    placed = nested or len(parts) == 1 or parts[0].casefold() == RETURNS_FOLDER
-    return placed and PurePosixPath(name).suffix.lower() in {*SUFFIXES, ".toml"}
+    if len(parts) > 1 and parts[0].casefold() == RETURNS_FOLDER:
+        return True  # whatever is no form there gets a notice
+    return (nested or len(parts) == 1) and PurePosixPath(name).suffix.lower() in {
+        *SUFFIXES,
+        ".toml",
+    }
 
 
 @contextmanager
@@ -61,7 +71,7 @@ def _unzipped(path: Path, folder: Path, nested: bool) -> dict[str, Path]:
     place = Place(path.name)
     with zipfile.ZipFile(path) as archive:
         file_limits.check_archive(archive, file_limits.ZIP_BYTES, place)
-        members = {n: m for n, m in _named(archive, place) if _wanted(n, True) and not m.is_dir()}
+        members = {n: m for n, m in _named(archive, place) if not (_is_litter(n) or m.is_dir())}
         depth = max((name.count("/") for name in members), default=0)
         limits.check(depth, limits.ZIP_DEPTH, _("levels"), place)
         while len({n.partition("/")[0] for n in members}) == 1 and all("/" in n for n in members):

@@ -1,5 +1,6 @@
 """The headers that entreval knows, each with the other ways that people write it."""
 
+from entreval.language import current_language
 from entreval.tables.text import key
 
 _ALIASES = {
@@ -8,12 +9,15 @@ _ALIASES = {
         "学校标识码", "院校", "学校", "高校", "机构", "单位",
     ),
     "name": ("institution name", "名称", "院校名称", "学校名称", "高校名称", "指标名称"),
-    "group": ("peer group", "组别", "分组", "类别", "院校类型", "学校类型", "类型"),
+    "group": (
+        "peer group", "组别", "分组", "类别", "院校类型", "学校类型", "类型",
+        "院校类别", "学校类别", "办学层次", "院校层次",
+    ),
     "year": ("academic year", "年份", "年度", "学年", "年"),
     "code": ("indicator code", "代码", "编码", "指标代码", "指标编码", "指标编号"),
     "parent": ("上级", "父级", "上级代码", "上级指标"),
-    "weight": ("weights", "权重", "权数"),
-    "direction": ("方向", "指标方向", "指标性质"),
+    "weight": ("weights", "权重", "权数", "权重系数", "分值"),
+    "direction": ("方向", "指标方向", "指标性质", "指标属性", "属性", "正负向"),
     "worst": ("最差值", "最差", "不允许值"),
     "best": ("最优值", "最优", "最佳值", "满意值"),
     "per": ("除以", "分母", "基数"),
@@ -49,3 +53,9 @@ IDENTIFIERS = frozenset(
     for name in ("id", "institution", "student", "course", "expert", "reviewer", "code", "parent")
     for spelling in spellings(name)
 )
+
+
+def header_for(name: str) -> str:
+    """How to head the column `name` in the current language."""
+    chinese = (alias for alias in _ALIASES.get(key(name), ()) if not alias.isascii())
+    return next(chinese, name) if current_language() == "zh" and name != "name_zh" else name

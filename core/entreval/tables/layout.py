@@ -17,7 +17,11 @@ from entreval.tables.table import Table, distinct_names
 from entreval.tables.text import column_letter, key, tidy
 
 TOP_ROWS = 60
-_SUMMARY = re.compile(r"(grand|sub)?totals?:?|sum|average|mean|合计:?|总计:?|小计|平均值?|均值")
+SUMMARY = re.compile(
+    r"(?i)((.*[ -])?((sub)?totals?|average)|sum|mean|全[省市区国]|"
+    r".*(合 *计|总 *计|小 *计|平均[值数分]?|均值))"
+    r" ?([(（].*[)）])?[:：]?"
+)
 _FOOTNOTE = re.compile(
     r"```|[#*]\s|(notes?|sources?|备?注|说明|(数据|资料)?来源|[填制]表人|审核人)\d* ?[:：]",
     re.IGNORECASE,
@@ -134,11 +138,13 @@ def _asides(cells: pd.DataFrame, widths: NDArray[np.int32], header: list[str]) -
             asides[int(filled[0])] = _("This row gives units, and was left out.")
     for row in filled[:0:-1][:TOP_ROWS].tolist():
         found = words(row)
-        labels = [key(word) for word in found if not _FIGURE.fullmatch(word)]
+        labels = [word for word in found if not _FIGURE.fullmatch(word)]
         lone = len(found) == 1 < len(header)
         # A lone sentence below a gap is a footnote; a lone code there is a row left blank.
         sentence = widths[row - 1] == 0 and len(found[0]) > 50
-        if labels and len(found) > len(labels) and all(map(_SUMMARY.fullmatch, labels)):
+        totals = len(found) > len(labels) and all(map(SUMMARY.fullmatch, [found[0], *labels]))
+        # A word that other rows have too is a value, such as the grade `average`.
+        if totals and (cells == found[0]).to_numpy().sum() == found.count(found[0]):
             asides[row] = _("This row sums up the others, and was left out.")
         elif _FOOTNOTE.match(found[0]) or (lone and sentence):
             asides[row] = _("This row is a footnote, and was left out.")

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import Any
@@ -24,7 +24,7 @@ from entreval.tables.numbers import (
     parse_numbers,
     spreadsheet_error,
 )
-from entreval.tables.text import column_letter, key, suggestion, tidy
+from entreval.tables.text import column_letter, key, listed, suggestion, tidy, unbracketed
 
 NUMBER_AS_IDENTIFIER = r"^0[0-9]+$|^[0-9]{16,}$"
 _ROUNDED_IDENTIFIER = r"^[0-9](\.[0-9]+)?[eE]\+[0-9]{2}$"
@@ -70,12 +70,19 @@ class Table:
             letter="" if at is None else column_letter(at),
         )
 
-    @cached_property
-    def _by_key(self) -> dict[str, list[str]]:
+    def _by(self, spelling: Callable[[str], str]) -> dict[str, list[str]]:
         columns: dict[str, list[str]] = {}
         for column in self.columns:
-            columns.setdefault(key(self.headers.get(column, column)), []).append(column)
+            columns.setdefault(spelling(self.headers.get(column, column)), []).append(column)
         return columns
+
+    @cached_property
+    def _by_key(self) -> dict[str, list[str]]:
+        return self._by(key)
+
+    @cached_property
+    def _by_stem(self) -> dict[str, list[str]]:
+        return self._by(unbracketed)
 
     def find(self, *names: str) -> str | None:
         """The column headed by the first of `names` that heads one, however it is spelled."""
@@ -90,7 +97,17 @@ class Table:
                 raise InputError(Problem(message, self.origin))
             if found:
                 return found[0]
+        for spelling in (spelling for name in names for spelling in spellings(name)):
+            if len(found := self._by_stem.get(spelling, [])) == 1:
+                return found[0]
         return next((name for name in names if name in self.cells.columns), None)
+
+    def note_unused(self, used: Collection[str | None], problems: Problems) -> None:
+        """Name the filled columns that nothing reads, in case one is meant to count."""
+        unused = [c for c in self.columns if c not in used and (self.texts(c) != "").any()]
+        if unused:
+            message = _("Nothing reads these columns: {names}.", names=listed(unused))
+            problems.notice(message, self.origin)
 
     def need(self, *names: str) -> str:
         """As `find`, but the lack of the column is an error that offers the nearest header."""

@@ -69,10 +69,16 @@ def key(name: str) -> str:
     return re.sub(r"[\s_]+|(?<=\w)[.。]$", "", folded)
 
 
+def unbracketed(name: str) -> str:
+    """The key of a header without the unit or remark that ends it, as in `weight (%)`."""
+    return re.sub(r"(?<=.)[(\[【][^(\[【]*[)\]】]$", "", key(name))
+
+
 def suggestion(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest of `known`, or nothing if none is near."""
     by_key = {key(candidate): candidate for candidate in known}
     near = difflib.get_close_matches(key(name), by_key, n=1, cutoff=0.5)
+    near = near or [known for known in by_key if key(name) and key(name) in known]
     return " " + _("Did you mean “{name}”?", name=by_key[near[0]]) if near else ""
 
 

@@ -125,7 +125,13 @@ def _paragraph(document: Document, text: str, style: str) -> None:
 
 
 def _add(document: Document, parts: Sequence[blocks.Block], level: int) -> None:
+    last: blocks.Block | None = None
     for block in parts:
+        if isinstance(block, blocks.Table | blocks.Section) and isinstance(
+            last, blocks.Text | blocks.Note
+        ):
+            document.paragraphs[-1].paragraph_format.keep_with_next = True
+        last = block
         match block:
             case blocks.Section(title, inner):
                 _paragraph(document, title, f"Heading {min(level, 3)}")

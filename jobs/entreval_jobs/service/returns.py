@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
 from pydantic import BaseModel, Field
-from sqlalchemy import func, insert, select
+from sqlalchemy import delete, func, insert, select
 
 from entreval.errors import InputError, Place, Problem
 from entreval.language import _
@@ -18,6 +18,7 @@ from entreval.tables.limits import MEGABYTE
 from entreval.weights.pairwise import CONSISTENCY_LIMIT
 from entreval_jobs.ledger.database import Row
 from entreval_jobs.ledger.schema import collections, new_id, returns
+from entreval_jobs.runner.removals import carry_out_removals, plan_removal
 from entreval_jobs.service.access import Caller
 from entreval_jobs.service.audit import record
 from entreval_jobs.service.collections import awaiting_study, find_collection
@@ -226,3 +227,14 @@ def list_returns(
 def return_file(service: Service, caller: Caller, return_id: str) -> Path:
     location: str = caller.find(service.ledger, returns, return_id).location
     return service.store.root / location
+
+
+def withdraw_return(service: Service, caller: Caller, return_id: str) -> None:
+    """Remove a return that should not count. Its sender's earlier one, if any, counts again."""
+    caller.require("admin", "analyst")
+    with service.ledger.write() as db:
+        row = caller.find(db, returns, return_id)
+        db.execute(delete(returns).where(returns.c.id == return_id))
+        plan_removal(db, "upload", row.location)
+        record(db, caller, "return.withdraw", return_id, row.institution or row.expert)
+    carry_out_removals(service, patience=5)

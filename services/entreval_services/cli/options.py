@@ -11,6 +11,7 @@ from pydantic.fields import FieldInfo
 
 from entreval.errors import InputError, Place, Problem
 from entreval.language import Language, _, speaking
+from entreval_jobs.folders import refuse_editions
 from entreval_jobs.kind import Params, Source
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -98,3 +99,4 @@ year_option = click.option("--year", help="The year to use.  [default: the lates
 def refuse_overwriting(out: Path, inputs: Iterable[Path]) -> None:
     if out.resolve() in (path.resolve() for path in inputs):
         raise InputError(Problem(_("--out would overwrite the input."), Place(str(out))))
+    refuse_editions(out.parent)

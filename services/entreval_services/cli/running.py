@@ -1,6 +1,8 @@
 """The subcommand that runs a kind of job on this machine."""
 
+import signal
 import sys
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -22,6 +24,10 @@ def job_command(name: str) -> click.Command:
         params = validated(kind.params, values)
         context = click.get_current_context()
         context.find_root().with_resource(speaking(params.language))
+        if threading.current_thread() is threading.main_thread():
+            # So that `kill`, like Ctrl-C, leaves no temporary folder behind.
+            earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
+            context.call_on_close(lambda: signal.signal(signal.SIGTERM, earlier))
         with progress_bars() as progress:
             result = run_job(name, params, out, workers=workers, progress=progress)
         show_result(result, out)

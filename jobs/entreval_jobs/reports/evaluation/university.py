@@ -26,6 +26,7 @@ from entreval_jobs.reports.document import (
 )
 from entreval_jobs.reports.evaluation.wording import (
     default_title,
+    goalposts_text,
     interval_meaning,
     interval_name,
     rank_range,
@@ -178,12 +179,23 @@ def _trend(profile: Profile) -> list[Block]:
     return blocks
 
 
+def _as_scored(line: Line) -> str:
+    if np.isnan(line.figure):
+        return "–"
+    given = f"{amount(line.figure)} {line.unit}".strip()
+    return (
+        given
+        if np.isnan(line.divisor)
+        else f"{given} ÷ {amount(line.divisor)} = {amount(line.value)}"
+    )
+
+
 def points_table(profile: Profile) -> Table:
     rows: list[list[Cell]] = [
         [
             Nested(line.label, line.depth),
-            amount(line.figure) if line.is_leaf else "",
-            line.unit,
+            _as_scored(line) if line.is_leaf else "",
+            goalposts_text(line.goalposts) if line.goalposts else "",
             "n/a" if np.isnan(line.score) else figure(line.score),
             percent(line.weight, 2),
             figure(line.points),
@@ -195,11 +207,11 @@ def points_table(profile: Profile) -> Table:
     columns = [
         _("Indicator"),
         _("Figure"),
-        _("Unit"),
+        _("Worst → best"),
         _("Score"),
         _("Weight"),
         _("Points"),
         _("Source"),
     ]
     caption = _("The indicators' points add up to the score.")
-    return Table(columns, rows, "lrlrrrl", caption, dense=True)
+    return Table(columns, rows, "lllrrrl", caption, dense=True)

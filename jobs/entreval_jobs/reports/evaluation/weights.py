@@ -4,8 +4,9 @@ import numpy as np
 
 from entreval.language import N_, _
 from entreval.scoring.evaluation import Evaluation
+from entreval.scoring.profiling import scales_of
 from entreval.scoring.scorecard import Scorecard
-from entreval.study.scheme import Node, Origin
+from entreval.study.scheme import Origin
 from entreval.tables.text import listed
 from entreval.weights.diagnosis import diagnose
 from entreval.weights.panel import Basis
@@ -18,10 +19,10 @@ from entreval_jobs.reports.document import (
     Section,
     Table,
     Text,
-    amount,
     figure,
     percent,
 )
+from entreval_jobs.reports.evaluation.wording import goalposts_text
 
 BASES: dict[Basis, str] = {
     "scheme": N_("The scheme"),
@@ -37,25 +38,16 @@ ORIGINS: dict[Origin, str] = {
 }
 
 
-def goalposts_text(leaf: Node, origin: Origin) -> str:
-    """How a leaf is scored, in a few words."""
-    if origin != "measured":
-        return _(ORIGINS[origin])
-    sign = "%" if leaf.in_percent else ""
-    worst, best, best_to = (amount(post) + sign for post in (leaf.worst, leaf.best, leaf.best_to))
-    if not leaf.has_goalposts:
-        text = _("The peer group's range")
-    elif leaf.direction == "target":
-        band = "–".join(dict.fromkeys([best, best_to]))
-        text = _("Best at {band}; 0 at {distance} from it", band=band, distance=worst)
-    else:
-        text = f"{worst} → {best}"
-    return f"{text} (÷ {leaf.per})" if leaf.per else text
-
-
 def weights(card: Scorecard) -> list[Block]:
     scheme, weighting = card.study.scheme, card.weighting
     overall = scheme.tree.global_weights(weighting.local)
+    scales = scales_of(scheme)
+
+    def scoring(leaf: int) -> str:
+        if (origin := card.study.origins[leaf]) != "measured":
+            return _(ORIGINS[origin])
+        return goalposts_text(scale) if (scale := scales[leaf]) else _("The peer group's range")
+
     rows: list[list[Cell]] = []
     for at in scheme.written:
         node, leaf = scheme.nodes[at], scheme.leaf_index.get(scheme.nodes[at].code)
@@ -65,7 +57,7 @@ def weights(card: Scorecard) -> list[Block]:
                 percent(weighting.local[at], 2),
                 Bar(percent(overall[at], 2), overall[at] / overall[1:].max()),
                 _(BASES[weighting.bases[scheme.tree.parents[at]]]),
-                "" if leaf is None else goalposts_text(node, card.study.origins[leaf]),
+                "" if leaf is None else scoring(leaf),
             ]
         )
     columns = [

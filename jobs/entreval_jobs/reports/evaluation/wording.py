@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from entreval.language import _
 from entreval.scoring.grades import GRADES
-from entreval_jobs.reports.document import percent
+from entreval.scoring.profiles import Scale
+from entreval_jobs.reports.document import amount, percent
 
 
 def default_title() -> str:
@@ -52,3 +53,15 @@ def scoring_rules(cutoffs: Sequence[float] | None) -> list[str]:
         steps = (f"{_(grade)} ≥ {cutoff:g}" for grade, cutoff in zip(GRADES, cutoffs, strict=False))
         rules.append(_("Grades: {steps}; otherwise very poor.", steps=", ".join(steps)))
     return rules
+
+
+def goalposts_text(scale: Scale) -> str:
+    sign = "%" if scale.in_percent else ""
+    worst, best, best_to = (
+        amount(post) + sign for post in (scale.worst, scale.best, scale.best_to)
+    )
+    text = f"{worst} → {best}"
+    if scale.direction == "target":
+        band = "–".join(dict.fromkeys([best, best_to]))
+        text = _("Best at {band}; 0 at {distance} from it", band=band, distance=worst)
+    return f"{text} (÷ {scale.per})" if scale.per else text

@@ -105,3 +105,11 @@ def received(collection_id: str, wanted: ReturnFilter) -> Page[Return]:
 def file(return_id: str) -> Response:
     """Download a return"""
     return file_response(returns.return_file(service(), caller(), return_id))
+
+
+@blueprint.delete("/returns/<return_id>")
+@blueprint.output({}, 204)
+def withdraw(return_id: str) -> str:
+    """Withdraw a return, so that its sender's earlier one counts again"""
+    returns.withdraw_return(service(), caller(), return_id)
+    return ""
