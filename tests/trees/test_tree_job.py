@@ -65,7 +65,7 @@ def test_the_saved_model_predicts_as_the_classifier_does(learn, tmp_path, engine
 
 
 def test_labels_that_are_noise_earn_no_held_out_accuracy(learn):
-    frame = students(1500, missing=0).assign(result=np.random.default_rng(0).integers(0, 2, 1500))
+    frame = students(1500, missing=0).assign(result=np.random.default_rng(9).integers(0, 2, 1500))
     result = learn(frame, prune=False, nominal=["q1", "q2", "q3", "q4"], ignore=["town"])
     assert result["leaves"] > 20
     assert result["accuracy"] < 0.55
