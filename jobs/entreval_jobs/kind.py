@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Generic, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -60,11 +60,11 @@ class Params(BaseModel):
 P = TypeVar("P", bound=Params)
 
 
-def deferred(module: str, name: str) -> Callable[[Params, Unit], None]:
-    """A stage's function, imported when it first runs, so that listing a kind stays cheap."""
+def deferred(module: str, name: str) -> Callable[..., Any]:
+    """A kind's function, imported when it first runs, so that listing a kind stays cheap."""
 
-    def run(params: Params, unit: Unit) -> None:
-        getattr(import_module(module), name)(params, unit)
+    def run(*arguments: object) -> Any:
+        return getattr(import_module(module), name)(*arguments)
 
     return run
 
