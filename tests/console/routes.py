@@ -29,6 +29,7 @@ class Route:
 _QUEUED = {"job_id": "{queued_job}"}
 _SPARE_DATA = {"dataset_id": "{spare_dataset}"}
 _SPARE_SCHEDULE = {"schedule_id": "{spare_schedule}"}
+_SPARE_RETURN = {"return_id": "{spare_return}"}
 _CLOSED = {"collection_id": "{closed_collection}"}
 _OWN_PROFILE = {"name": "profiles/SYN001.json"}
 _PAIR = "before={job_id}&after={job_id}"
@@ -92,6 +93,7 @@ CONSOLE = {
     "POST /returns/<collection_id>": Route(SIGNED_IN | {"rival": 422}, file="return_file"),
     "GET /returns/<collection_id>/form": Route(OWNER, query="institution=SYN001"),
     "GET /returns/files/<return_id>": Route(OWNER),
+    "POST /returns/<collection_id>/files/<return_id>/withdraw": Route(PROVINCE, _SPARE_RETURN),
     "POST /returns/<collection_id>/<action>": Route(PROVINCE, {"action": "open"}),
     "POST /returns/<collection_id>/delete": Route(PROVINCE, _CLOSED),
     "GET /editions": Route(SIGNED_IN),
@@ -164,6 +166,7 @@ _API = {
     ),
     "GET /collections/<collection_id>/returns": Route(SIGNED_IN),
     "GET /returns/<return_id>/file": Route(OWNER),
+    "DELETE /returns/<return_id>": Route(PROVINCE, _SPARE_RETURN),
     "POST /editions": Route(PROVINCE, body={"job": "{draft}"}, status=409),
     "GET /editions": Route(SIGNED_IN),
     "GET /editions/<edition_id>": Route(SIGNED_IN),

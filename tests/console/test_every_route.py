@@ -44,10 +44,7 @@ class World:
             self.service, UNIVERSITY, self.collection_id, returns.WhoseForm()
         )
         self._return = filled_form(form, {"I11": 40})
-        stream, name = self.return_file
-        self.return_id = returns.send_return(
-            self.service, UNIVERSITY, self.collection_id, name, stream
-        ).id
+        self.return_id = self.spare_return
         self.dataset_id = self.spare_dataset
         self.schedule_id = self.spare_schedule
 
@@ -61,6 +58,11 @@ class World:
     @property
     def return_file(self):
         return BytesIO(self._return), "return.xlsx"
+
+    @property
+    def spare_return(self):
+        stream, name = self.return_file
+        return returns.send_return(self.service, UNIVERSITY, self.collection_id, name, stream).id
 
     @property
     def table_file(self):

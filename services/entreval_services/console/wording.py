@@ -164,6 +164,7 @@ ACTIONS = {
     "collection.close": N_("Closed a collection"),
     "collection.delete": N_("Deleted a collection"),
     "return.send": N_("Sent a return"),
+    "return.withdraw": N_("Withdrew a return"),
     "edition.publish": N_("Published an edition"),
     "edition.download": N_("Read an edition"),
     "schedule.create": N_("Created a schedule"),

@@ -75,6 +75,12 @@ def file(return_id: str) -> Answer:
     return file_response(returns.return_file(service(), caller(), return_id))
 
 
+@blueprint.post("/<collection_id>/files/<return_id>/withdraw")
+def withdraw(collection_id: str, return_id: str) -> Answer:
+    returns.withdraw_return(service(), caller(), return_id)
+    return go("returns.show", collection_id=collection_id, done="deleted")
+
+
 @blueprint.post("/<collection_id>/<any(open, close):action>")
 def switch(collection_id: str, action: str) -> Answer:
     state = CollectionState(open=action == "open")
