@@ -49,14 +49,14 @@ def _c50(train, test):
     return f"C5.0 (R C50 {version})", float(time), float(accuracy)
 
 
-def _figures(work, generate, rows):
+def _figures(work, generate, rows, peers):
     known, new, ours = generate(rows, 0), generate(100_000, 1), C45Classifier()
     our_time, our_accuracy = seconds(partial(ours.fit, *known)), ours.score(*new)
     with tempfile.TemporaryDirectory() as folder:
         train, test = Path(folder, "train.csv"), Path(folder, "test.csv")
         _write(*known, train)
         _write(*new, test)
-        results = [_j48(train, test), _c50(train, test)]
+        results = [run(train, test) for run in peers]
     return [
         Figure(
             f"Fit {work}",
@@ -71,13 +71,16 @@ def _figures(work, generate, rows):
 
 def main():
     figures = [
-        *_figures("1M × 28 answers from 1 to 5", answers, 1_000_000),
-        *_figures("200k × 20 continuous", measurements, 200_000),
+        *_figures("1M × 28 answers from 1 to 5", answers, 1_000_000, [_c50]),
+        *_figures("100k × 28 answers from 1 to 5", answers, 100_000, [_j48, _c50]),
+        *_figures("200k × 20 continuous", measurements, 200_000, [_c50]),
+        *_figures("50k × 20 continuous", measurements, 50_000, [_j48, _c50]),
     ]
     method = (
         "Synthetic tables with noisy labels; every tree has its defaults. The peers use one core, "
         "and their times are those that they report, from one run: J48's leaves out reading, and "
-        "C5.0's is its C core's, without R. Accuracy is on 100,000 new rows."
+        "C5.0's is its C core's, without R. Accuracy is on 100,000 new rows. J48 runs on the "
+        "smaller tables alone, to keep the benchmark to a few minutes."
     )
     record("trees_peers", "C4.5 beside J48 and C5.0", method, figures)
 
