@@ -43,8 +43,8 @@ def build_panel(
     experts = named(counting)
     number = {key(name): at for at, name in enumerate(experts)}
     by_branch: dict[int, list[Judgment]] = {}
+    limits.check(len(experts), limits.EXPERTS, _("experts"), Place())
     for judgment in judgments:
-        limits.check(len(experts), limits.EXPERTS, _("experts"), judgment.place)
         by_branch.setdefault(scheme.tree.parents[judgment.a], []).append(judgment)
 
     branches: dict[int, Comparisons | Ratings] = {}

@@ -83,14 +83,15 @@ def read_settings(path: Path, place: Place) -> Settings:
     check_bytes(path.stat().st_size, limits.SETTINGS_BYTES, place)
     text = tidy_cell(decode(path.read_bytes(), place).replace("\u3000", " "))
     try:
-        return _validated(tomllib.loads(text), place)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        values = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
         message = _(
             'This is not valid TOML: {reason}. Write each line as name = "text", with straight '
             "quotes, and put quotes around a name that is not plain letters and digits.",
             reason=error,
         )
         raise InputError(Problem(message, place)) from error
+    return _validated(values, place)
 
 
 def settings_from_sheet(table: Table) -> Settings:

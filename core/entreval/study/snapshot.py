@@ -7,14 +7,15 @@ so it identifies no student and no reviewer.
 import io
 import json
 import zipfile
-import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import TypeAdapter
 
 from entreval.errors import InputError, Place, Problem
 from entreval.hashes import file_hash
@@ -22,24 +23,32 @@ from entreval.language import _
 from entreval.study.model import Answers, Figures, Roster, Study, Year
 from entreval.study.scheme import Node, Scheme
 from entreval.study.settings import Settings
+from entreval.study.unpacking import damaged_zip
 from entreval.tables import limits
+from entreval.tables.damage import refusing_damage
 from entreval.weights.group import Comparisons, Ratings
 from entreval.weights.panel import Panel
 
 STUDY_FORMAT = 1
 SNAPSHOT = "snapshot.zip"
 _INDEX = "snapshot.json"
-_DAMAGE = (KeyError, TypeError, ValueError, IndexError, MemoryError, zipfile.BadZipFile, zlib.error)
+# NumPy reads an array's header as Python, and allocates whatever size it declares.
+_DAMAGE = (
+    LookupError,
+    TypeError,
+    AttributeError,
+    SyntaxError,
+    TokenError,
+    MemoryError,
+    OverflowError,
+)
 
 
 def is_snapshot(path: Path) -> bool:
     if path.suffix.lower() != ".zip" or not zipfile.is_zipfile(path):
         return False
-    try:
-        with zipfile.ZipFile(path) as archive:
-            return _INDEX in archive.namelist()
-    except zipfile.BadZipFile:
-        return False
+    with refusing_damage(damaged_zip, Place(path.name)), zipfile.ZipFile(path) as archive:
+        return _INDEX in archive.namelist()
 
 
 def save_snapshot(study: Study, path: Path) -> None:
@@ -102,23 +111,51 @@ def _year_index(year: Year, scheme: Scheme, keep: Callable[[NDArray[Any]], str])
 
 def load_snapshot(path: Path) -> Study:
     place = Place(path.name)
-    try:
-        with zipfile.ZipFile(path) as archive:
-            limits.check_archive(archive, limits.ZIP_BYTES, place)
-            index = json.loads(archive.read(_INDEX))
-            if index["format"] > STUDY_FORMAT:
-                message = _("A newer entreval wrote this file. Upgrade to open it.")
-                raise InputError(Problem(message, place))
-            return _study(
-                index,
-                lambda name: np.load(io.BytesIO(archive.read(name))),
-                {path.name: file_hash(path)},
-            )
-    except InputError:
-        raise
-    except _DAMAGE as error:
-        message = _("The snapshot is damaged: {reason}", reason=repr(error))
-        raise InputError(Problem(message, place)) from error
+    with refusing_damage(_damaged, place, *_DAMAGE), zipfile.ZipFile(path) as archive:
+        limits.check_archive(archive, limits.ZIP_BYTES, place)
+        index = json.loads(archive.read(_INDEX))
+        if index["format"] > STUDY_FORMAT:
+            message = _("A newer entreval wrote this file. Upgrade to open it.")
+            raise InputError(Problem(message, place))
+        study = _study(
+            index,
+            lambda name: np.load(io.BytesIO(archive.read(name))),
+            {path.name: file_hash(path)},
+        )
+        if not all(_fits(study)):
+            raise ValueError(_("its parts do not fit together"))
+        return study
+
+
+def _damaged(error: Exception) -> str:
+    return _("The snapshot is damaged: {reason}", reason=repr(error))
+
+
+def _fits(study: Study) -> Iterator[bool]:
+    """Whether each array has the type and the shape that the index implies."""
+
+    def fit(array: NDArray[Any], kind: str, *shape: int) -> bool:
+        return array.dtype.kind == kind and array.shape == shape
+
+    yield len(study.years) > 0
+    for branch, given in study.panel.branches.items():
+        experts, size = len(study.panel.experts), len(study.scheme.tree.children[branch])
+        if isinstance(given, Ratings):
+            yield fit(given.ratings, "f", experts, size)
+        else:
+            yield fit(given.matrices, "f", experts, size, size)
+    for year in study.years:
+        count, figures = len(year.roster), year.figures
+        shape = count, len(figures.names)
+        yield count == len(year.roster.names) == len(year.roster.groups) > 0
+        yield fit(figures.values, "f", *shape) and fit(figures.cells, "i", *shape, 2)
+        yield fit(figures.not_applicable, "b", *shape) and fit(figures.percent, "b", *shape)
+        yield bool((figures.cells[..., 0] < len(figures.columns)).all())
+        for answers in year.answers:
+            yield fit(answers.starts, "i", count + 1)
+            yield bool((np.diff(answers.starts, prepend=0) >= 0).all())
+            yield fit(answers.scores, "f", answers.starts[-1], len(answers.leaves))
+            yield fit(answers.not_applicable, "b", count, len(answers.leaves))
 
 
 def _study(index: Any, array: Callable[[str], Any], hashes: dict[str, str]) -> Study:
@@ -126,15 +163,16 @@ def _study(index: Any, array: Callable[[str], Any], hashes: dict[str, str]) -> S
         return {field: array(name) for field, name in names.items()}
 
     settings = Settings(**index["settings"])
-    scheme = Scheme([Node(**node | {"place": Place(**node["place"])}) for node in index["scheme"]])
+    scheme = Scheme(TypeAdapter(list[Node]).validate_python(index["scheme"]))
     branches = {
         scheme.index[code]: Ratings(a) if a.ndim == 2 else Comparisons(a, settings.random_index)
         for code, a in arrays(index["panel"]).items()
     }
+    roster = TypeAdapter(Roster).validate_python
     years = [
         Year(
             year["label"],
-            Roster(**year["roster"]),
+            roster(year["roster"]),
             Figures(
                 year["names"],
                 columns=[Place(**column) for column in year["columns"]],

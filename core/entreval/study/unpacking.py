@@ -4,29 +4,32 @@ import os
 import tempfile
 import time
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from shutil import copyfileobj
 
-from entreval.errors import InputError, Place, Problem
+from entreval.errors import Place
 from entreval.language import _
 from entreval.study import limits
 from entreval.tables import limits as file_limits
+from entreval.tables.damage import refusing_damage
 from entreval.tables.reading import SUFFIXES, check_file
 from entreval.tables.text import decode
 
 RETURNS_FOLDER = "returns"
 _LITTER = ("Thumbs.db", "desktop.ini")
 _UTF8_NAME = 0x800
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, NotImplementedError)
 
 
 def _is_litter(name: str) -> bool:
     """Lock files, and what systems leave in folders."""
     parts = name.split("/")
     return any(p.startswith((".", "~$", "__MACOSX")) for p in parts) or parts[-1] in _LITTER
+
+
+def _is_folder(name: str) -> bool:
+    return not name.rpartition("/")[2]
 
 
 def _wanted(name: str, nested: bool) -> bool:
@@ -58,12 +61,13 @@ def unpacked(path: Path, *, nested: bool = False) -> Iterator[dict[str, Path]]:
         yield {path.name: path}
         return
     with tempfile.TemporaryDirectory(prefix="entreval-") as folder:
-        try:
+        with refusing_damage(damaged_zip, place):
             files = _unzipped(path, Path(folder), nested)
-        except _DAMAGE as error:
-            message = _("The zip is damaged, or has a password: {reason}", reason=error)
-            raise InputError(Problem(message, place)) from error
         yield files
+
+
+def damaged_zip(error: Exception) -> str:
+    return _("The zip is damaged, or has a password: {reason}", reason=error)
 
 
 def _unzipped(path: Path, folder: Path, nested: bool) -> dict[str, Path]:
@@ -71,7 +75,7 @@ def _unzipped(path: Path, folder: Path, nested: bool) -> dict[str, Path]:
     place = Place(path.name)
     with zipfile.ZipFile(path) as archive:
         file_limits.check_archive(archive, file_limits.ZIP_BYTES, place)
-        members = {n: m for n, m in _named(archive, place) if not (_is_litter(n) or m.is_dir())}
+        members = {n: m for n, m in _named(archive, place) if not (_is_litter(n) or _is_folder(n))}
         depth = max((name.count("/") for name in members), default=0)
         limits.check(depth, limits.ZIP_DEPTH, _("levels"), place)
         while len({n.partition("/")[0] for n in members}) == 1 and all("/" in n for n in members):

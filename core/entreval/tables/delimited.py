@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
@@ -27,10 +28,8 @@ def separator_and_width(head: str) -> tuple[str, int]:
     for separator in declared[1] if declared else _SEPARATORS:
         rows = csv.reader(io.StringIO(head, newline=""), delimiter=separator, skipinitialspace=True)
         widths: Counter[int] = Counter()
-        try:
+        with suppress(csv.Error):  # at a very long cell, the rows above it decide
             widths.update(len(row) for row in islice(rows, 3 * TOP_ROWS) if row)
-        except csv.Error:
-            continue
         split = [(count, width) for width, count in widths.items() if width > 1]
         if split and max(split)[0] > best[0]:
             best = (*max(split), separator)
@@ -42,10 +41,19 @@ def read_page(text: str, origin: Place) -> Page:
     limits.check_extent(text.count("\n"), width, limits.TABLE_CELLS, origin)
     if '"' in text:
         text = _plainly_quoted(text, separator, origin)
-    ragged: dict[int, list[str]] = {}
+    try:
+        columns = _columns(text, separator, width, origin)
+    except (csv.Error, pa.ArrowInvalid) as error:
+        message = _("A row is too long to read. Look for a cell that holds a whole document.")
+        raise InputError(Problem(message, origin)) from error
+    return Page(columns, origin, separator)
+
+
+def _columns(text: str, separator: str, width: int, origin: Place) -> list[pa.Array]:
+    lines: dict[int, str] = {}
 
     def set_aside(row: arrow_csv.InvalidRow) -> str:
-        ragged[row.number - 1] = next(csv.reader([row.text], delimiter=separator))
+        lines[row.number - 1] = row.text
         return "skip"
 
     names = [str(index) for index in range(width)]
@@ -62,7 +70,8 @@ def read_page(text: str, origin: Place) -> Page:
         arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
     )
     columns = [column.combine_chunks() for column in even.columns]
-    return Page(_with_ragged(columns, ragged, origin) if ragged else columns, origin, separator)
+    ragged = {at: next(csv.reader([line], delimiter=separator)) for at, line in lines.items()}
+    return _with_ragged(columns, ragged, origin) if ragged else columns
 
 
 def _plainly_quoted(text: str, separator: str, origin: Place) -> str:

@@ -2,9 +2,7 @@
 
 import datetime
 import zipfile
-import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
@@ -19,16 +17,17 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from entreval.errors import InputError, Place, Problem
+from entreval.errors import Place
 from entreval.language import _
 from entreval.tables import limits
+from entreval.tables.damage import refusing_damage
 from entreval.tables.layout import Page
 from entreval.tables.markup import Markup, read_markup
 from entreval.tables.table import number_text
 
 SUFFIXES = frozenset({".xlsx", ".xlsm", ".xls", ".ods", ".et"})
 _SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, ParseError, KeyError, StopIteration)
+_DAMAGE = (CalamineError, ParseError, LookupError, StopIteration)
 
 
 def is_workbook(path: Path) -> bool:
@@ -42,9 +41,9 @@ class Workbook:
 
     def __init__(self, path: Path, name: str = "") -> None:
         self.path, self.name = path, name or path.name
-        self._zipped = zipfile.is_zipfile(path)
         self._ods = False
         with self._reading():
+            self._zipped = zipfile.is_zipfile(path)
             if self._zipped:
                 with zipfile.ZipFile(path) as archive:
                     limits.check_archive(archive, limits.WORKBOOK_BYTES, Place(self.name))
@@ -62,16 +61,8 @@ class Workbook:
         with self._reading():
             return self._book.workbook_properties.modified
 
-    @contextmanager
-    def _reading(self) -> Iterator[None]:
-        try:
-            yield
-        except PasswordError as error:
-            message = _("The workbook has a password. Save a copy without one.")
-            raise InputError(Problem(message, Place(self.name))) from error
-        except _DAMAGE as error:
-            message = _("The workbook is damaged, or is not one: {reason}", reason=error)
-            raise InputError(Problem(message, Place(self.name))) from error
+    def _reading(self) -> AbstractContextManager[None]:
+        return refusing_damage(_damaged, Place(self.name), *_DAMAGE)
 
     def page(self, name: str) -> Page:
         origin = Place(self.name, name)
@@ -94,6 +85,12 @@ class Workbook:
             for row in range(top + 1, min(bottom + 1, height) if left < width else 0):
                 rows[row][left] = rows[top][left]
         return Page([_texts(cells) for cells in zip(*rows, strict=True)], origin)
+
+
+def _damaged(error: Exception) -> str:
+    if isinstance(error, PasswordError):
+        return _("The workbook has a password. Save a copy without one.")
+    return _("The workbook is damaged, or is not one: {reason}", reason=error)
 
 
 def _texts(cells: tuple[object, ...]) -> pa.Array:
