@@ -6,11 +6,15 @@ Each name loads its module on first use, so importing the package costs nothing.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from entreval.compiling import ensure_cache_folder
+
 if TYPE_CHECKING:
     from entreval.errors import EntrevalError as EntrevalError
     from entreval.errors import InputError as InputError
 
 __version__ = "0.1.0"
+
+ensure_cache_folder()
 
 _HOMES = {
     "EntrevalError": "errors",
