@@ -3,15 +3,15 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from entreval.arrays import Floats, Mask
+from entreval.arrays import Floats, Integers, Mask
 from entreval.errors import Problems
 from entreval.language import _
 from entreval.surveys import labels as words
@@ -53,7 +53,7 @@ class Answers:
     """How labels, codes and scales were read, in words."""
 
     @property
-    def points(self) -> NDArray[np.int64]:
+    def points(self) -> Integers:
         return np.array([scale.points for scale in self.scales])
 
     @property
@@ -66,9 +66,9 @@ class Answers:
 class Cells:
     """A column's distinct cells. Each is a number, a word, or no answer."""
 
-    index: NDArray[np.intp]
+    index: Integers
     texts: list[str]
-    counts: NDArray[np.intp]
+    counts: Integers
     numbers: Floats
     worded: dict[int, str]
     skipped: list[int]
@@ -139,12 +139,14 @@ def read_answers(
     labels: Mapping[str, int] | None = None,
     scales: Sequence[Scale] | None = None,
     means: bool = False,
+    advice: str = "",
 ) -> Answers:
     """Read these columns of one questionnaire. Each cell that is no answer goes to `problems`.
 
     Scales have 5 or 7 points, told from the answers, unless `points` or earlier `scales` say.
     `skip` adds to `SKIP_CODES`, and `labels` to the known labels. Columns in `reverse` are turned
-    round. With `means`, a column of mean scores may hold values between the points.
+    round. With `means`, a column of mean scores may hold values between the points. `advice`
+    ends each fault's message.
     """
     cells = {c: distinct_cells(table, c, (*SKIP_CODES, *skip)) for c in columns}
     given = dict(zip(columns, scales, strict=True)) if scales else {}
@@ -162,7 +164,7 @@ def read_answers(
             ladder = words.choose_ladders({column: senses[column]}, {column: size})[column]
         descending = _descending(cells[column]) if cells[column].named else scale.descending
         scale = Scale(size, scale.first, descending, _labelled(cells[column], ladder, names))
-        answers = _on_scale(table, column, cells[column], scale, problems, means)
+        answers = _on_scale(table, column, cells[column], scale, problems, means, advice)
         values[:, at] = (size + 1 - answers if column in reverse else answers)[cells[column].index]
         read.append(scale)
     return Answers(tuple(columns), values, tuple(read), _notes(cells, read, reverse))
@@ -203,15 +205,23 @@ def _coded_scales(cells: Mapping[str, Cells], points: int | None) -> dict[str, S
     seen = {code for c in cells.values() for code in c.numbers.tolist()}
     size = points or (7 if common(6, 7) else 5)
     first = 0 if common(0) and size not in seen and (points or size - 1 in seen) else 1
+    counts = [
+        (c.count(*range(8)), c.count(4 + first), c.count(5 + first, 6 + first))
+        for c in cells.values()
+    ]
+    answered, fives, above = np.reshape(counts, (-1, 3)).T
+    stops = stops_at_five(answered, fives, above)
+    # An item with too few fives to tell goes with most of those that can be told.
+    if stops.sum() >= max((above > 0).sum(), 1):
+        stops = above == 0
     scales = {}
-    for column, c in cells.items():
+    for (column, c), stopped in zip(cells.items(), stops, strict=True):
         codes = sorted(c.named)
         if not points and codes and codes[0] in (0, 1) and codes[-1] - codes[0] in (4, 6):
             scales[column] = Scale(int(codes[-1] - codes[0]) + 1, int(codes[0]))
             continue
-        counts = (c.count(*range(8)), c.count(4 + first), c.count(5 + first, 6 + first))
         worded = bool(c.worded) and np.isnan(c.numbers).all()
-        short = not points and (worded or stops_at_five(*counts))
+        short = not points and (worded or stopped)
         scales[column] = Scale(5 if short else size, first)
     return scales
 
@@ -223,7 +233,13 @@ def stops_at_five(answers: ArrayLike, fives: ArrayLike, above: ArrayLike) -> Mas
 
 
 def _on_scale(
-    table: Table, column: str, cells: Cells, scale: Scale, problems: Problems, means: bool
+    table: Table,
+    column: str,
+    cells: Cells,
+    scale: Scale,
+    problems: Problems,
+    means: bool,
+    advice: str = "",
 ) -> Floats:
     """The value of each distinct cell."""
     values = cells.numbers + (1 - scale.first)
@@ -238,12 +254,13 @@ def _on_scale(
     for row in spread(np.flatnonzero(faulty[cells.index]) if faulty.any() else np.arange(0)):
         at = cells.index[row]
         unknown = at in cells.worded and cells.worded[at] not in scale.labels
-        problems.add(_fault(quotable(cells.texts[at]), unknown, scale), table.place(row, column))
+        fault = _fault(quotable(cells.texts[at]), unknown, scale)
+        problems.add(f"{fault} {advice}".strip(), table.place(row, column))
     values[faulty] = np.nan
     return values
 
 
-def spread(rows: NDArray[np.intp]) -> list[int]:
+def spread(rows: Integers) -> list[int]:
     """Enough faulty rows to list, from all over the table, so that most senders hear of theirs."""
     return [int(row) for row in rows[:: len(rows) // _FAULTS_LISTED + 1]]
 
@@ -267,6 +284,13 @@ def _fault(cell: str, unknown: bool, scale: Scale) -> str:
     )
 
 
+def label_note(scales: Iterable[Scale]) -> str:
+    """Which point each label was given; "" if there were none."""
+    pairs = sorted({(value, label) for scale in scales for label, value in scale.labels.items()})
+    reading = ", ".join(f"{label} = {value}" for value, label in pairs)
+    return reading and _("Labels were read as: {reading}.", reading=reading)
+
+
 def _notes(
     cells: Mapping[str, Cells], scales: Sequence[Scale], reverse: Collection[str]
 ) -> tuple[str, ...]:
@@ -287,9 +311,8 @@ def _notes(
         if reached[0] >= 50 and not reached[1]:
             text = _("No answer is above {value}. If the scale ends there, give its points.")
             notes.append(text.format(value=top - 1))
-        if pairs := sorted({(v, k) for scale in alike.values() for k, v in scale.labels.items()}):
-            reading = ", ".join(f"{label} = {value}" for value, label in pairs)
-            notes.append(_("Labels were read as: {reading}.", reading=reading))
+        if reading := label_note(alike.values()):
+            notes.append(reading)
     if down := [column for column, scale in by_column.items() if scale.descending]:
         text = _("Turned round, as the file codes the best answer lowest: {items}.")
         notes.append(text.format(items=listed(down)))

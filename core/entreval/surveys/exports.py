@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from entreval.arrays import Floats
 from entreval.errors import InputError, Problem
 from entreval.language import _
 from entreval.tables.headers import spellings
@@ -32,7 +32,10 @@ _PERSONAL = re.compile(
 _PERSONAL_VALUE = (
     r"(\d{1,3}\.){3}\d{1,3}.*|\S+@\S+\.\S+|(\+?86[ -]?)?1[3-9]\d[ -]?\d{4}[ -]?\d{4}"
     r"|\+\d[\d ()-]{7,}|\(?\d{3}\)?[ -]\d{3}-\d{4}"
+    r"|[1-8]\d{5}(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d{4}[\dXx]"  # a resident identity number
 )
+_LOGIN = r"[A-Za-z][a-z]+[._][A-Za-z][a-z]+\d+"
+_NETWORK = re.compile(r"(来自)?ip.*|location.*|地理位置.*|来源详情")
 _DURATIONS = ("所用时间", "答题时长", "Duration (in seconds)", "duration", "seconds")
 _TIMES = (("StartDate", "EndDate"), ("开始答题时间", "结束答题时间"))
 _BOOKKEEPING = re.compile(
@@ -83,6 +86,11 @@ class Export:
     def questions(self) -> list[str]:
         """The columns that respondents filled in, as opposed to the platform."""
         return [c for c in self.table.columns if not _BOOKKEEPING.fullmatch(key(c))]
+
+    @property
+    def contacts(self) -> list[str]:
+        """The personal columns that tell people apart, as a shared network or place does not."""
+        return [c for c in self.personal.columns if not _NETWORK.fullmatch(_asked(c))]
 
     def find(self, name: str) -> str | None:
         """The column that `name` heads, or whose question has that number, code or wording."""
@@ -136,7 +144,7 @@ class Export:
         """The column of the platform's own response numbers, if there is one."""
         return self.table.find("response id", "respondent id", "respondent", "id", "序号", "编号")
 
-    def seconds(self) -> NDArray[np.float64] | None:
+    def seconds(self) -> Floats | None:
         """How long each response took, if the platform says; NaN where it does not."""
         table = self.table
         if column := table.find(*_DURATIONS):
@@ -166,19 +174,20 @@ def _seconds(text: str) -> float:
 
 
 def looks_personal(cells: pd.Series) -> pd.Series:
-    """Which cells are an IP address, an e-mail address or a phone number."""
+    """Which cells are an IP address, an e-mail address, a phone number or an identity number."""
     return cells.str.fullmatch(_PERSONAL_VALUE)
 
 
 def quotable(cell: str) -> str:
     """A cell as a message may quote it: why a university was set aside goes into the result."""
-    return "•••" if re.fullmatch(_PERSONAL_VALUE, cell) else cell[:80]
+    return re.sub(_PERSONAL_VALUE, "•••", cell[:200])[:80]
 
 
 def publishable(identifiers: pd.Series) -> pd.Series:
     """The identifiers that are codes. One that may be a name or a way to reach someone is blank."""
     code = identifiers.str.fullmatch(r"[!-~]*[0-9][!-~]*|R_[A-Za-z0-9]+")
-    return identifiers.where(code & ~looks_personal(identifiers), "")
+    personal = looks_personal(identifiers) | identifiers.str.fullmatch(_LOGIN)
+    return identifiers.where(code & ~personal, "")
 
 
 def export_of(table: Table) -> Export:

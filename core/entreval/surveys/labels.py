@@ -15,7 +15,8 @@ Ladder = Mapping[str, int]
 
 _DEGREES = {
     "slight": "slightly|a little|a bit|mildly|有点|有些|有点儿|稍微|略微|稍|略",
-    "some": "somewhat|rather|quite|mostly|tend to|partly|partially|比较|较|较为|基本|部分|大致",
+    "some": "somewhat|rather|quite|mostly|tend to|partly|partially|比较|较|较为|部分|大致",
+    "basic": "基本",
     "moderate": "moderately|fairly",
     "plain": "",
     "very": "strongly|very|highly|very much|非常|很|十分|强烈|特别",
@@ -64,18 +65,20 @@ _MIDDLE = re.compile(r"neither.+n?or.+|既不.+也不.+|一般(同意|满意|符
 _LETTERED = re.compile(r"^\(?[a-g][.、):]")
 
 # Points are parted by commas, the lowest first. Of the ladders that fit, the earlier is taken.
-_STRONG, _MILD = "{0}very {0}extreme", "{0}slight {0}some {0}moderate"
+_STRONG, _MILD = "{0}very {0}extreme", "{0}slight {0}some {0}basic {0}moderate"
 _MIRRORED = (
     f"{_MILD} {{0}}plain, {_STRONG}",
     f"{_MILD}, {{0}}plain",
     f"{_MILD}, {{0}}plain, {_STRONG}",
-    f"{{0}}slight, {{0}}some {{0}}moderate {{0}}plain, {_STRONG}",
+    f"{{0}}slight, {{0}}some {{0}}basic {{0}}moderate {{0}}plain, {_STRONG}",
     f"{_MILD} {{0}}plain, {{0}}very, {{0}}extreme",
 )
 _ONE_SIDED = (
     "-plain -some, fair 0, +plain, +very, +extreme",
     "-plain -some, fair, 0, +plain, +very +extreme",
-    "-extreme -plain, +slight, +moderate +some, +very, +extreme",
+    # Where no label is neutral, 基本满意 is the middle.
+    "-very -extreme, -plain -some, +basic, +plain +some, +very +extreme",
+    "-extreme -plain, +slight, +moderate +some +basic, +very, +extreme",
     "-extreme -plain, +slight, +moderate, +plain, +very",
     "never, rarely occasionally, sometimes half, often, always",
     "never, rarely, occasionally, often, always",

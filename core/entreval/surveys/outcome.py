@@ -1,14 +1,22 @@
 """The outcome that a model predicts: yes or no, or a scale cut in two."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from entreval.arrays import Floats, Mask
 from entreval.errors import InputError, Problem, Problems
 from entreval.language import _
-from entreval.surveys.answers import SKIP_CODES, Cells, distinct_cells, read_answers, spread
+from entreval.surveys.answers import (
+    SKIP_CODES,
+    Cells,
+    distinct_cells,
+    label_note,
+    read_answers,
+    spread,
+)
 from entreval.surveys.exports import quotable
 from entreval.surveys.labels import label_key, sense_of
 from entreval.surveys.patterns import answered_mean
@@ -28,6 +36,8 @@ class Outcome:
     values: Floats
     yes: Floats
     rule: str
+    assumed: bool = False
+    """Whether nothing but custom says that the high end of the scale is the good one."""
 
 
 def read_outcome(
@@ -60,6 +70,7 @@ def read_outcome(
         wanted = {label_key(value) for value in positive}
         both = zip(named, cells.texts, strict=True)
         yes = np.array([bool({label_key(a), label_key(b)} & wanted) for a, b in both], float)
+        yes[np.isin(cells.numbers, pd.to_numeric(list(positive), errors="coerce")) & given] = 1
         if not yes.any():
             raise _unclear(table, column, cells, given)
         return _two_valued(column, cells, named, np.where(given, yes, np.nan))
@@ -68,10 +79,17 @@ def read_outcome(
     if cut is None and coded:
         _refuse(table, column, cells, given & np.isnan(truth), problems, _("yes or no, or 1 or 0"))
         return _two_valued(column, cells, named, truth)
-    values = _scale_values(table, column, cells, given, problems)
-    if cut is None and len(codes := np.unique(values[~np.isnan(values)])) == 2 and not cells.worded:
+    readable = cells.senses().total() + cells.counts[~np.isnan(cells.numbers)].sum()
+    if readable < cells.counts[given].sum() / 2:
+        raise _unclear(table, column, cells, given)
+    if cells.senses() or any(map(sense_of, cells.named.values())):
+        read = read_answers(table, [column], problems, skip=skip)
+        found = cut_scale(column, read.values[:, 0], cut)
+        return replace(found, rule=f"{found.rule} {label_note(read.scales)}".strip())
+    values = _numbers(table, column, cells, given, problems)
+    if cut is None and len(codes := np.unique(values[~np.isnan(values)])) == 2:
         return _oriented(column, values, codes, answers)
-    return cut_scale(column, values, cut)
+    return replace(cut_scale(column, values, cut), assumed=cut is None)
 
 
 def _cells(table: Table, column: str, skip: Collection[float]) -> Cells:
@@ -84,14 +102,7 @@ def _cells(table: Table, column: str, skip: Collection[float]) -> Cells:
     return cells
 
 
-def _scale_values(
-    table: Table, column: str, cells: Cells, given: Mask, problems: Problems
-) -> Floats:
-    labelled = cells.senses().total() + cells.counts[~np.isnan(cells.numbers)].sum()
-    if labelled < cells.counts[given].sum() / 2:
-        raise _unclear(table, column, cells, given)
-    if cells.senses() or any(map(sense_of, cells.named.values())):
-        return read_answers(table, [column], problems).values[:, 0]
+def _numbers(table: Table, column: str, cells: Cells, given: Mask, problems: Problems) -> Floats:
     faulty = given & np.isnan(cells.numbers)
     short = (cells.numbers >= 0) & (cells.numbers <= 10) & (cells.numbers % 1 == 0)
     if cells.counts[short].sum() >= 0.99 * cells.counts[given].sum():
@@ -112,7 +123,7 @@ def _refuse(
 def _unclear(table: Table, column: str, cells: Cells, given: Mask) -> InputError:
     message = _(
         "The outcome's values are {values}. Name those that count as yes with --positive.",
-        values=listed(sorted(cells.texts[at] for at in np.flatnonzero(given))),
+        values=listed(sorted({quotable(cells.texts[at]) for at in np.flatnonzero(given)})),
     )
     return InputError(Problem(message, table.place(column=column)))
 

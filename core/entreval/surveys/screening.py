@@ -44,6 +44,7 @@ def duplicates(export: Export, students: pd.Series, within: list[pd.Series]) -> 
     columns = [*within, students]
     if not known.all():
         columns += [export.table.cells[column] for column in export.questions]
+        columns += [export.personal.cells[column] for column in export.contacts]
     codes = np.column_stack([pd.factorize(column)[0] for column in columns])
     codes[known, len(within) + 1 :] = 0
     return np.asarray(pd.Series(pattern_ids(codes)).duplicated())

@@ -21,11 +21,19 @@ def _worded(texts: list[str]) -> list[float]:
     return [_IS_AFTER.get(key(text).replace("-", ""), np.nan) for text in texts]
 
 
+def _numbered(texts: pd.Index) -> pd.Index:
+    return texts.str.extract(r"^\D{0,5}([0-9]+)\D{0,2}$", expand=False).astype(float)
+
+
 def find_wave(table: Table) -> str | None:
-    """A column with a usual header that says both before and after, in words."""
+    """A column with a usual header that says before and after, or a `wave` of two numbers."""
     for column in filter(None, map(table.find, _HEADERS)):
         if {0, 1} <= set(_worded(table.texts(column).unique().tolist()[:100])):
             return column
+    # A `time` or a `phase` of 1 and 2 may mean anything.
+    wave = table.find("wave", "前后测")
+    if wave and _numbered(pd.Index(table.texts(wave).unique())).nunique() == 2:
+        return wave
     return None
 
 
@@ -36,11 +44,11 @@ def read_wave(table: Table, column: str, problems: Problems) -> Mask:
     names = {f"{code:g}": name for code, name in labels.items() if not isinstance(code, str)}
     after = np.array(_worded([names.get(text, text) for text in distinct]))
     if np.isnan(after).all():
-        numbers = distinct.str.extract(r"^\D{0,5}([0-9]+)\D{0,2}$", expand=False).astype(float)
+        numbers = _numbered(distinct)
         if numbers.nunique() != 2:
             message = _(
                 "This column should say before or after. It holds: {values}.",
-                values=listed(distinct.tolist()),
+                values=listed([quotable(text) for text in distinct[:9]]),
             )
             raise InputError(Problem(message, table.place(column=column)))
         after = np.where(numbers.isna(), np.nan, numbers == numbers.max())

@@ -95,6 +95,13 @@ def model_warnings(findings: Findings) -> list[str]:
                 "answers. If no is the good outcome, name it with --positive."
             )
         )
+    if findings.get("upside_down"):
+        warnings.append(
+            _(
+                "The outcome's scale may run from best to worst, so no university is ranked. "
+                "Say which answers are good with --positive or --cut."
+            )
+        )
     if findings.get("derived"):
         warnings.append(
             _(

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from entreval.errors import InputError, Problem, Problems
+from entreval.errors import InputError, Place, Problem, Problems
 from entreval.language import _
 from entreval.surveys import screening
 from entreval.surveys.answers import Answers, read_answers
@@ -21,6 +21,7 @@ from entreval.tables.text import listed
 from entreval_jobs import grouping
 from entreval_jobs.surveys.design import Design
 from entreval_jobs.surveys.params import SurveyParams
+from entreval_jobs.surveys.scales import mostly_on_five, refuse_shorter_scale, refuse_six_points
 from entreval_jobs.unit import Unit
 
 
@@ -32,6 +33,7 @@ class Intake:
     rows: pd.DataFrame
     reading: list[str]
     notes: list[str]
+    outcome_assumed: bool
 
 
 @dataclass(frozen=True)
@@ -53,11 +55,14 @@ def take_in(params: SurveyParams, unit: Unit, own_items: Callable[[], list[Item]
     student = params.student or export.student() or ""
     notes = [str(notice) for notice in export.table.notices]
     read = _read_sound(unit, export, by, partial(_read_survey, params, items, student), notes)
+    if not params.points and 6 not in params.skip:
+        refuse_six_points(read.table, read.answers)
     if params.target and read.outcome:
         problems, target = Problems(), export.need(params.target)
         refuse_leaks(read.table, target, read.outcome, read.answers, groups_of(items), problems)
         problems.raise_any()
     rule = read.outcome.rule if read.outcome else ""
+    notes += _pooled_years(read)
     scales = list(read.answers.scales)
     design = Design(
         items, scales, params.skip, params.labels, by, student, rule, read.timed, params.drop
@@ -69,10 +74,14 @@ def take_in(params: SurveyParams, unit: Unit, own_items: Callable[[], list[Item]
         before = _read_sound(unit, earlier, column, partial(_read_before, design), notes)
         rows = pd.concat([rows, before.rows], ignore_index=True)
         rows = rows[~rows["institution"].isin(list(unit.outcome.set_aside))]
+    if not params.points:
+        place = Place((params.before or params.survey).name)
+        refuse_shorter_scale(design.answers(rows[~rows["after"]]), design, place)
     rows = _marked_for_use(rows, design, notes)
     if not rows["used"].any():
         raise InputError(Problem(_("No response is left to score."), export.table.origin))
-    return Intake(design, rows, [*read.answers.notes, *_renamed(items)], notes)
+    assumed = bool(read.outcome and read.outcome.assumed)
+    return Intake(design, rows, [*read.answers.notes, *_renamed(items)], notes, assumed)
 
 
 def _located(params: SurveyParams, items: list[Item], export: Export) -> list[Item]:
@@ -104,6 +113,21 @@ def _renamed(items: list[Item]) -> list[str]:
         if i.aliases and i.label and i.name not in i.column
     ]
     return [_("Columns were matched as: {columns}.", columns=listed(pairs, 23))] if pairs else []
+
+
+def _pooled_years(read: _Read) -> list[str]:
+    """A note if the responses that are scored together come from several years."""
+    if not (column := read.table.find("year")):
+        return []
+    scored = read.table.texts(column)[read.rows["after"].to_numpy()].drop_duplicates()
+    years = sorted(scored[scored.str.match(r"(19|20)\d\d")])
+    message = _(
+        "Responses of {years} are scored together. To score the later of two years alone, "
+        "and see the change, give --wave {column}.",
+        years=listed(years),
+        column=column,
+    )
+    return [message] if len(years) > 1 else []
 
 
 def universities(table: Table, by: str) -> pd.Series:
@@ -156,18 +180,12 @@ def _read_survey(
         skip=params.skip,
         labels=params.labels,
         means=True,
+        advice=_("To read the whole survey otherwise, see --points, --skip and --label."),
     )
     answers = read(points=params.points)
-    if not params.points and (short := screening.on_five_points(answers, institutions)).any():
+    if not params.points and mostly_on_five(table, answers, institutions, problems):
         # The scale is the majority's. On five points, the others' sixes and sevens are faults.
-        if short.mean() >= 0.5:
-            answers = read(points=5)
-        for row in np.flatnonzero(short & ~institutions.duplicated() & (short.mean() < 0.5)):
-            message = _(
-                "This university's answers stop at 5, while the others' run to 7. "
-                "If the scale was the same, say so with --points."
-            )
-            problems.add(message, table.place(int(row)))
+        answers = read(points=5)
     for column in np.array(answers.items)[np.isnan(answers.values).all(axis=0)]:
         if not problems.errors:
             problems.add(_("Nobody answered this item."), table.place(column=str(column)))
@@ -236,7 +254,7 @@ def identities(
 
 
 def _marked_for_use(rows: pd.DataFrame, design: Design, notes: list[str]) -> pd.DataFrame:
-    """The rows in an order that their content decides, so that sorting a file changes no figure."""
+    """The rows in an order that their content decides, which no sorting or renaming changes."""
     blank = np.isnan(design.answers(rows)).all(axis=1)
     if blank.any():
         notes.append(_("Responses with no answer were left out: {count:,}.", count=blank.sum()))
@@ -248,6 +266,7 @@ def _marked_for_use(rows: pd.DataFrame, design: Design, notes: list[str]) -> pd.
         used=rows["after"] & ~dropped,
         person=people.where(rows["person"] != "", ""),
     )
-    content = rows.filter(regex=r"^(institution|outcome|a\d+)$")
-    order = pd.util.hash_pandas_object(content, index=False).to_numpy().argsort(kind="stable")
+    content = rows.filter(regex=r"^(institution|outcome|a\d+)$").assign(institution="")
+    hashes = pd.util.hash_pandas_object(content, index=False)
+    order = np.lexsort([pd.factorize(rows["institution"], sort=True)[0], hashes])
     return rows.take(order).reset_index(drop=True)

@@ -28,6 +28,7 @@ from entreval_jobs.surveys.checks import Findings, checks_of, warnings_of
 from entreval_jobs.surveys.design import MODEL, Design, load, save
 from entreval_jobs.surveys.intake import Intake, identities, universities
 from entreval_jobs.surveys.params import SurveyParams
+from entreval_jobs.surveys.scales import refuse_shorter_scale
 from entreval_jobs.surveys.standing import standings
 from entreval_jobs.unit import Unit
 
@@ -107,7 +108,9 @@ def visit_university(
         found, arrays = study(rows, design)
         scores = grouping.own_rows(unit, "standing").to_dict("records")
         findings = _findings(method, rows, design, scores) | found
-        findings["province_informative"] = unit.earlier_json(FINDINGS)["informative"]
+        province = unit.earlier_json(FINDINGS)
+        findings["province_informative"] = province["informative"]
+        findings |= {name: True for name in ("opposed", "upside_down") if province.get(name)}
         _write_respondents(method, rows, design, grouping.own_output(unit, "respondents.csv"))
         if arrays:
             grouping.own_output(unit, "model.npz")
@@ -162,6 +165,7 @@ def apply_model(
         institutions = universities(export.table, by)
     rows = identities(export, institutions, export.student_like(design.student), problems)
     problems.raise_any()
+    refuse_shorter_scale(answers, design, export.table.origin)
     rows, predicted = rows.reset_index(drop=True), columns(answers, design, arrays)
     for name, at in rows.groupby("institution").indices.items():
         if name and (model := folder / grouping.folder_of(name) / MODEL).is_file():

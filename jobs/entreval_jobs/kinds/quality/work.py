@@ -86,7 +86,9 @@ def pool(params: QualityParams, unit: Unit) -> None:
     alone = np.where(np.isnan(model.indices_), model.model_.usual_indices, model.indices_)
     found["topics"] = [asdict(measure(outcome_of(known), index)) for index in alone.T]
     # An index that predicts nothing is noise, however narrow its interval.
-    ranked = [each["informative"] and found["informative"] for each in (found, *found["topics"])]
+    found["upside_down"] = found["opposed"] and intake.outcome_assumed
+    sound = found["informative"] and not found["upside_down"]
+    ranked = [sound and each["informative"] for each in (found, *found["topics"])]
     stages.write_pooled(
         METHOD, unit, replace(intake, rows=rows), found, model.model_.arrays(), ranked
     )

@@ -1,0 +1,139 @@
+"""Files that could be read in a way that is possible, but wrong."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from entreval.errors import InputError
+
+ITEMS = [f"Q{number}" for number in range(1, 7)]
+TOPICS = pd.DataFrame({"item": ITEMS, "topic": list("AAABBB")})
+
+
+def survey(points=5, seed=0):
+    """Three universities of 60 students, from the worst, UA, to the best, UC."""
+    rng = np.random.default_rng(seed)
+    level = rng.normal(size=180) + np.repeat([-0.6, 0, 0.6], 60)
+    answers = (points + 1) / 2 + (level[:, None] + rng.normal(0, 0.7, (180, 6))) * points / 5
+    rows = pd.DataFrame(answers.round().clip(1, points).astype(int), columns=ITEMS)
+    rows["institution"] = np.repeat(["UA", "UB", "UC"], 60)
+    return rows.assign(ok=(level + rng.normal(0, 0.7, 180) > 0).astype(int))
+
+
+def score(ran):
+    return ran.result["province"]["scores"][0]["score"]
+
+
+def mean_of(answers, points):
+    return pytest.approx(100 * np.mean((answers - 1) / (np.array(points) - 1)), abs=0.006)
+
+
+@pytest.mark.parametrize(
+    "scale",
+    ["很不满意 不满意 基本满意 满意 很满意", "非常不满意 不太满意 基本满意 比较满意 非常满意"],
+)
+def test_basically_satisfied_is_the_middle_of_a_scale_with_no_neutral(job, scale):
+    rows = survey()
+    worded = rows.replace({item: dict(enumerate(scale.split(), 1)) for item in ITEMS})
+    assert score(job("mentality", worded, topics=TOPICS)) == mean_of(rows[ITEMS], 5)
+
+
+def test_an_item_with_few_fives_is_on_the_scale_of_most_items(job):
+    rows = survey().assign(Q1=survey(7)["Q1"])
+    rows.loc[rows.index[rows["Q4"] == 5][8:], "Q4"] = 4
+    assert score(job("mentality", rows, topics=TOPICS)) == mean_of(rows[ITEMS], [7, *[5] * 5])
+
+
+def test_many_sixes_and_no_seven_must_be_explained(job):
+    rows = survey(6)
+    with pytest.raises(InputError, match=r"--points, or --skip 6"):
+        job("mentality", rows, topics=TOPICS)
+    assert score(job("mentality", rows, topics=TOPICS, points=6)) == mean_of(rows[ITEMS], 6)
+
+
+def test_answers_off_the_scale_name_the_options_that_would_read_them(job):
+    with pytest.raises(InputError, match="--points"):
+        job("mentality", survey(10), topics=TOPICS)
+
+
+def test_five_points_are_not_set_beside_seven(job, saved):
+    five, seven = survey(), survey(7)
+    waves = pd.concat([five.assign(wave="pre"), seven.assign(wave="post")])
+    with pytest.raises(InputError, match="stop at 5"):
+        job("mentality", seven, topics=TOPICS, before=five, reverse=["Q2"])
+    with pytest.raises(InputError, match="stop at 5"):
+        job("mentality", waves, topics=TOPICS)
+    ran = job("mentality", seven, topics=TOPICS)
+    with pytest.raises(InputError, match="stop at 5"):
+        ran.predict(saved(five))
+    assert len(ran.predict(saved(five.head(20)))) == 20
+
+
+def test_waves_numbered_one_and_two_are_not_pooled(job):
+    first, second = survey(seed=1), survey()
+    ran = job("mentality", pd.concat([first.assign(wave=1), second.assign(wave=2)]), topics=TOPICS)
+    assert score(ran) == mean_of(second[ITEMS], 5)
+
+
+def test_pooling_several_years_is_pointed_out(job):
+    rows = pd.concat([survey(seed=1).assign(year=2023), survey().assign(year=2024)])
+    assert "2023, 2024 are scored together" in job("mentality", rows, topics=TOPICS).text(
+        "report.html"
+    )
+    apart = job("mentality", rows, topics=TOPICS, wave="year")
+    assert "scored together" not in apart.text("report.html")
+
+
+def test_an_outcome_that_runs_from_best_to_worst_ranks_nobody_until_told(job):
+    rows = survey()
+    rows["ok"] = np.where(rows.index % 9, 2 - rows["ok"], 3)
+    ran = job("quality", rows, topics=TOPICS, target="ok")
+    assert ran.table("scores.csv").filter(like="rank").isna().all(axis=None)
+    assert "best to worst" in ran.text("universities/UA/report.html")
+    told = job("quality", rows, topics=TOPICS, target="ok", positive=["1"]).table("scores.csv")
+    assert told.set_index("institution")["rank"].to_dict() == {"UC": 1, "UB": 2, "UA": 3}
+
+
+def test_a_positive_value_matches_however_its_number_is_written(job):
+    rows = survey()
+    ran = job(
+        "quality", rows.assign(ok=2.0 - rows["ok"]), topics=TOPICS, target="ok", positive=["1"]
+    )
+    assert score(ran) == pytest.approx(100 * rows["ok"].mean(), abs=0.1)
+
+
+def test_the_rule_of_a_labelled_outcome_gives_its_labels(job):
+    rows = survey().replace({"ok": {1: "满意", 0: "不满意"}})
+    ran = job("quality", rows, topics=TOPICS, target="ok")
+    assert "不满意 = 2, 满意 = 4" in ran.result["province"]["outcome"]
+
+
+def test_renaming_a_university_changes_no_score(job):
+    rows = survey().drop_duplicates(ITEMS)
+    first, second = (
+        job("quality", each, topics=TOPICS, target="ok").table("scores.csv")["tqe"].tolist()
+        for each in (rows, rows.replace("UA", "南京大学"))
+    )
+    assert first == second
+
+
+@pytest.mark.parametrize("pattern", ["32010220010101{:04}", "32010220010101{:03}X", "zhang.san{}"])
+def test_identity_numbers_and_logins_are_not_copied(job, pattern):
+    rows = survey().assign(student=[pattern.format(number) for number in range(180)])
+    assert pattern[:8] not in job("mentality", rows, topics=TOPICS).text("respondents.csv")
+
+
+def test_a_phone_number_inside_a_bad_cell_is_not_quoted(job):
+    rows = survey().astype(object)
+    rows.loc[3, "Q1"] = "call 13800138000"
+    assert "“call •••”" in job("mentality", rows, topics=TOPICS).result["set_aside"]["UA"]
+
+
+def test_people_with_different_names_are_not_duplicates(job):
+    rows = survey().drop_duplicates(ITEMS)
+    rows = pd.concat(
+        [rows.assign(姓名="甲"), rows[:5].assign(姓名="乙"), rows[:2].assign(姓名="甲")]
+    )
+    rows["来自IP"] = [f"192.0.2.{number}" for number in range(len(rows))]
+    ran = job("mentality", rows, topics=TOPICS)
+    assert ran.result["province"]["screening"]["duplicates"] == 2
