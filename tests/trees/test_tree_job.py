@@ -9,7 +9,7 @@ from entreval import C45Classifier, InputError
 from entreval.trees import analysis
 from entreval_jobs.kinds.tree import KIND, TreeParams
 from entreval_jobs.local import run_job
-from entreval_jobs.reports.document import Chart, Facts, Note, Table
+from entreval_jobs.reports.document import Chart, Facts, Note, Table, Text
 from entreval_jobs.reports.separation import separation_blocks
 from tests.trees.tables import students
 
@@ -154,6 +154,81 @@ def test_each_university_gets_a_tree_of_its_own_rows_alone(learn, tmp_path):
     assert found.tree.tolist() == ["own", "own", "pooled"]
 
 
+@pytest.mark.parametrize("engine", ["memory", "local"])
+def test_numbered_or_repeated_identifiers_enter_no_rule(learn, tmp_path, engine):
+    row = np.arange(120)
+    identifiers = {
+        "Student No.": 20230000 + row,
+        "序号": row,
+        "3、您的手机号：": ["无", *(13800000000 + row[1:])],
+        "姓名": [f"person{n // 10}" for n in row],
+    }
+    others = {"student": ["yes", "no"] * 60, "result": np.where(row < 60, "pass", "fail")}
+    result = learn(pd.DataFrame(identifiers | others), engine=engine)
+    assert (result["left_out"], result["leaves"]) == (list(identifiers), 1)
+    assert set(pd.read_csv(tmp_path / "out" / "counts.csv").attribute) == {"student"}
+
+
+def test_the_row_numbers_that_pandas_writes_enter_no_rule(run, tmp_path):
+    pd.DataFrame({"q": [1, 2] * 20, "result": sorted("ab" * 20)}).to_csv(tmp_path / "table.csv")
+    run("tree", tmp_path / "table.csv", "--target", "result", "--out", tmp_path / "out")
+    assert text(tmp_path, "tree.txt") == "result: a (40/20)\n"
+
+
+@pytest.fixture
+def two_universities():
+    q = np.tile([1, 2, 3, 4], 10)
+    contact = [f"p{n}@example.org" if n % 20 < 8 else "" for n in range(40)]
+    columns = {"institution": np.repeat(["north", "south"], 20), "q": q, "contact": contact}
+    return pd.DataFrame(columns | {"result": np.where(q > 2, "pass", "fail")})
+
+
+def test_an_identifier_stays_out_of_each_universitys_files(learn, tmp_path, two_universities):
+    result = learn(two_universities, by="institution")
+    assert result["left_out"] == ["contact"]
+    for name in result["files"]:
+        assert b"example.org" not in (tmp_path / "out" / name).read_bytes()
+
+
+def test_a_table_with_no_university_column_can_be_predicted(learn, tmp_path, two_universities):
+    learn(two_universities, by="institution")
+    (tmp_path / "new.csv").write_text("q\n1\n4\n")
+    assert KIND.predict(tmp_path / "out", tmp_path / "new.csv").tree.tolist() == ["pooled"] * 2
+    own = tmp_path / "out" / "universities" / "north"
+    assert KIND.predict(own, tmp_path / "new.csv").prediction.tolist() == ["fail", "pass"]
+    files = json.loads((own / "result.json").read_text(encoding="utf-8"))["files"]
+    assert files == sorted(path.name for path in own.iterdir())
+
+
+def test_splitting_by_student_is_refused(learn, two_universities):
+    with pytest.raises(InputError, match="column student: No value of it has 10 rows"):
+        learn(two_universities.assign(student=range(40)), by="student")
+
+
+def test_a_prediction_names_the_categories_that_are_new(learn, tmp_path):
+    learn(pd.DataFrame({"major": ["law", "art"] * 5, "result": ["a", "b"] * 5}))
+    (tmp_path / "new.csv").write_text("id,major\n1,LAW\n2,法学\n3,\n4,?\n", encoding="utf-8")
+    found = KIND.predict(tmp_path / "out", tmp_path / "new.csv")
+    assert found.unseen.tolist() == ["", "major", "", ""]
+
+
+@pytest.mark.parametrize("engine", ["memory", "local"])
+@pytest.mark.parametrize("edge", [3.3, 3.4])  # single precision rounds one down, and one up
+def test_a_value_on_the_threshold_keeps_its_side_in_either_precision(tmp_path, engine, edge):
+    frame = pd.DataFrame({"gpa": [edge, 3.5] * 5, "result": ["low", "high"] * 5})
+    frame.to_csv(tmp_path / "double.csv", index=False)
+    frame.astype({"gpa": "float32"}).to_parquet(tmp_path / "single.parquet")
+    params = TreeParams(table=tmp_path / "single.parquet", target="result", engine=engine)
+    run_job("tree", params, tmp_path / "out", workers=1)
+    assert f"gpa <= {edge}: low" in text(tmp_path, "tree.txt")
+    for name in ("double.csv", "single.parquet"):
+        found = KIND.predict(tmp_path / "out", tmp_path / name)
+        assert found.prediction.tolist() == frame.result.tolist()
+    tree = C45Classifier().fit(frame[["gpa"]], frame.result)
+    for kind in ("float32", "Float32"):
+        assert tree.score(frame[["gpa"]].astype(kind), frame.result) == 1
+
+
 def test_users_text_stays_text_in_chinese_reports_and_drawings(learn, tmp_path):
     kinds = ["<script>{x}", "=1+1"] * 20
     learn(pd.DataFrame({"<b>系": kinds, "result": kinds}), language="zh")
@@ -175,6 +250,7 @@ def test_the_indicator_behind_the_grades_is_found(scores):
     assert all(row[0].startswith("Mentors is") for row in blocks[Table].rows[:-1])
     assert blocks[Facts].items[1][1] == f"{grades.value_counts(normalize=True).max():.0%}"
     assert "Mentors" in blocks[Chart].svg
+    assert "scores from 0 to 100, not the figures reported" in blocks[Text].text
 
 
 def test_grades_that_nothing_separates_get_no_rules(scores):

@@ -15,6 +15,7 @@ from pandas.api import types
 from entreval.errors import InputError, Place, Problem
 from entreval.language import _
 from entreval.tables.table import number_text
+from entreval.trees.decimals import as_typed
 
 MOST_CATEGORIES = 10_000
 MOST_CLASSES = 1000
@@ -43,6 +44,11 @@ def is_nominal(cells: pd.Series) -> bool:
     if cells.dtype == object:
         return types.infer_dtype(cells) not in _NUMBERS
     return cells.dtype.kind not in "iuf"
+
+
+def is_single(cells: pd.Series) -> bool:
+    """Whether the column's numbers are in single precision."""
+    return bool(getattr(cells.dtype, "numpy_dtype", cells.dtype) == np.float32)
 
 
 def label_of(value: object) -> str:
@@ -75,8 +81,8 @@ def is_identifier(categories: int, filled: int) -> bool:
 
 def identifier_note(name: str) -> str:
     return _(
-        "The column “{name}” is left out: it has so many different values that it is more an "
-        "identifier than an attribute.",
+        "The column “{name}” is left out as an identifier, for its header or its many different "
+        "values.",
         name=name,
     )
 
@@ -130,6 +136,8 @@ def column_of(attribute: Attribute, cells: pd.Series) -> Column:
             )
             raise InputError(Problem(message, Place(column=attribute.name)))
         cells = numbers
+    if is_single(cells):
+        return as_typed(np.require(cells.to_numpy(np.float32, na_value=np.nan), None, ["C", "W"]))
     if isinstance(cells.dtype, np.dtype):
         return np.asarray(cells.to_numpy())
     return np.asarray(cells.to_numpy(np.float64, na_value=np.nan))

@@ -67,4 +67,9 @@ def _blocks(scores: pd.DataFrame, grades: pd.Series, seed: int) -> list[Block]:
         rows.append([*words, confidence])
     rows.append([_("no rule applies"), classes[rules.default], "", ""])
     table = Table([_("If"), _("Then"), _("Institutions"), _("Confidence")], rows, "llrl")
-    return [*blocks, tree_chart(model, IN_REPORT), table]
+    reading = _(
+        "Thresholds are scores from 0 to 100, not the figures reported. The first rule that an "
+        "institution meets decides. Confidence is measured on the institutions that the tree "
+        "learned from: on others, expect the held-out accuracy."
+    )
+    return [*blocks, Text(reading), tree_chart(model, IN_REPORT), table]

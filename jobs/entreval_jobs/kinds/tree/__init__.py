@@ -1,9 +1,7 @@
 """Learn a C4.5 decision tree, and its rules in plain words."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Self
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
@@ -12,9 +10,6 @@ from entreval.trees.settings import Criterion, Settings
 from entreval_jobs import grouping
 from entreval_jobs.engines import EngineParams, engine_queue
 from entreval_jobs.kind import ColumnOf, Kind, Queue, Source, Stage, deferred
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 MODEL = "model.json"
 
@@ -66,12 +61,6 @@ def _queue(params: TreeParams) -> Queue:
     return "default" if params.by else engine_queue(params)
 
 
-def _predict(folder: Path, table: Path) -> pd.DataFrame:
-    from entreval_jobs.kinds.tree.prediction import predict
-
-    return predict(folder, table)
-
-
 _STAGES = f"{__name__}.stages"
 
 KIND = Kind(
@@ -82,5 +71,5 @@ KIND = Kind(
         Stage("universities", deferred(_STAGES, "learn_own"), grouping.tasks, tolerant=True),
         Stage("summary", deferred(_STAGES, "summarise")),
     ],
-    _predict,
+    deferred(f"{__name__}.prediction", "predict"),
 )

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from entreval.batches.engine import Engine
 from entreval.batches.files import first_rows, open_large
-from entreval.batches.source import Batch, source_of
+from entreval.batches.source import Batch, Source, source_of
 from entreval.errors import InputError, Problem, Problems
 from entreval.language import _
 from entreval.tables.headers import IDENTIFIERS
@@ -12,6 +12,7 @@ from entreval.tables.table import Table
 from entreval.tables.text import key
 from entreval.trees.datasets import Dataset, dataset_of
 from entreval_jobs.kinds.tree import TreeParams
+from entreval_jobs.kinds.tree.identifiers import named_identifiers
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Columns:
     target: str
     used: list[str]
     nominal: list[str]
+    identifiers: list[str]
 
 
 def columns_of(params: TreeParams, table: Table) -> Columns:
@@ -34,10 +36,12 @@ def columns_of(params: TreeParams, table: Table) -> Columns:
     if target in unused:
         message = _("The target cannot also be ignored, or split by.")
         raise InputError(Problem(message, table.place(column=target)))
-    used = [name for name in table.columns if name not in unused]
+    identifiers = [name for name in named_identifiers(table) if name not in {target, *unused}]
+    used = [name for name in table.columns if name not in unused and name not in identifiers]
     # A code such as a university's is a category, even where a typed format stores it as a number.
     named = {found[name] for name in params.nominal}
-    return Columns(target, used, [n for n in used if n in named or key(n) in IDENTIFIERS])
+    nominal = [name for name in used if name in named or key(name) in IDENTIFIERS]
+    return Columns(target, used, nominal, identifiers)
 
 
 def typed(table: Table, columns: Columns) -> Table:
@@ -48,7 +52,7 @@ def typed(table: Table, columns: Columns) -> Table:
 
 def in_memory(table: Table, columns: Columns, seed: int) -> Dataset:
     source = source_of([Batch(0, len(table), table)])
-    return dataset_of(source, table, columns.target, nominal=columns.nominal, exact=True, seed=seed)
+    return _dataset(source, table, columns, seed, exact=True)
 
 
 def in_batches(params: TreeParams, engine: Engine) -> tuple[Dataset, Table]:
@@ -65,7 +69,15 @@ def in_batches(params: TreeParams, engine: Engine) -> tuple[Dataset, Table]:
         expect=expect,
         strict=True,
     )
-    header = replace(large.layout, cells=large.layout.cells[columns.used])
     source = large.source(engine, columns.used)
-    dataset = dataset_of(source, header, columns.target, nominal=columns.nominal, seed=params.seed)
-    return dataset, header
+    return _dataset(source, large.layout, columns, params.seed, exact=False), large.layout
+
+
+def _dataset(
+    source: Source[Table], header: Table, columns: Columns, seed: int, *, exact: bool
+) -> Dataset:
+    header = replace(header, cells=header.cells[columns.used])
+    found = dataset_of(
+        source, header, columns.target, nominal=columns.nominal, exact=exact, seed=seed
+    )
+    return replace(found, identifiers=(*columns.identifiers, *found.identifiers))

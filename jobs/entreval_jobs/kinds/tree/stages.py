@@ -26,8 +26,8 @@ from entreval_jobs.kinds.tree.report import tree_blocks, universities_section
 from entreval_jobs.reports.document import Report
 from entreval_jobs.reports.drawing import WHOLE_PAGE, tree_chart
 from entreval_jobs.reports.html import write_html
-from entreval_jobs.results import write_json, write_result
-from entreval_jobs.unit import Unit
+from entreval_jobs.results import RESULT, RESULT_FORMAT, write_json, write_result
+from entreval_jobs.unit import SCRATCH, Unit
 
 _FINDINGS = "findings.json"
 _ARRAYS = Path(MODEL).with_suffix(".npz").name
@@ -59,6 +59,9 @@ def learn_own(params: TreeParams, unit: Unit) -> None:
     model, findings = _write_tree(params, dataset, (), output)
     report = Report(unit.key, _title(model), tree_blocks(model, findings), params.synthetic)
     write_html(report, output("report.html"))
+    path = output(RESULT)
+    files = sorted(Path(name).name for name in unit.outcome.files if not name.startswith(SCRATCH))
+    write_json({"format": RESULT_FORMAT, "kind": "tree", "files": files, **findings}, path)
     write_json(summary_of(findings), grouping.own_scratch(unit, _FINDINGS))
 
 
@@ -93,14 +96,23 @@ def _title(model: Model) -> str:
 def _read_whole(params: TreeParams, unit: Unit) -> tuple[Dataset, Table]:
     table = open_table(params.table, expect=[params.target])
     columns = columns_of(params, table)
-    if params.by:
-        institutions = grouping.institutions_of(table, params.by)
-        read = partial(typed, columns=columns)
-        table, institutions = grouping.read_sound(unit, table, institutions, read)
-        grouping.split(unit, institutions, table.cells)
-    else:
+    if not params.by:
         table = typed(table, columns)
-    return in_memory(table, columns, params.seed), table
+        return in_memory(table, columns, params.seed), table
+    institutions = grouping.institutions_of(table, params.by)
+    if institutions.value_counts().max() < FEWEST_STUDENTS:
+        message = _(
+            "No value of it has {count} rows. Name the column that holds the university.",
+            count=FEWEST_STUDENTS,
+        )
+        raise InputError(Problem(message, table.place(column=table.need(params.by))))
+    read = partial(typed, columns=columns)
+    table, institutions = grouping.read_sound(unit, table, institutions, read)
+    dataset = in_memory(table, columns, params.seed)
+    # One university's few rows may not show an identifier for what it is.
+    rows = table.cells.drop(columns=list(dataset.identifiers), errors="ignore")
+    grouping.split(unit, institutions, rows)
+    return dataset, table
 
 
 def _write_tree(
