@@ -14,6 +14,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from importlib.util import find_spec
+from json import JSONDecodeError
 from pathlib import Path
 from typing import Any, Self
 
@@ -234,7 +235,8 @@ class Cluster:
         }
         try:
             return bool(checks.get(name.partition(":")[0], reported)())
-        except (httpx.HTTPError, psycopg.Error, redis.RedisError):
+        except (httpx.HTTPError, psycopg.Error, redis.RedisError, JSONDecodeError):
+            # While Spark starts, it answers with a page that says so.
             return False
 
     def _await(self, name: str) -> None:
