@@ -29,7 +29,8 @@ class Person:
         return self
 
     def _leave_by(self, control):
-        control.wait_for()  # a running job's page reloads itself first
+        # A running job's page reloads itself first. On failure, this prints what the page held.
+        expect(control).to_be_visible(timeout=PATIENCE)
         with self.page.expect_navigation():
             control.click()
 
