@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 from entreval.language import _
 
@@ -87,3 +88,8 @@ class Problems:
     def raise_any(self) -> None:
         if self.errors:
             raise InputError(*dict.fromkeys(self.errors))
+
+
+def reason_of(fault: Mapping[str, Any]) -> str:
+    """What one of pydantic's faults says, without the prefix that it puts before our own words."""
+    return str(fault["msg"]).removeprefix("Value error, ")

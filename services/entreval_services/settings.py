@@ -8,7 +8,7 @@ from pydantic import Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 from sqlalchemy import URL, make_url
 
-from entreval.errors import InputError
+from entreval.errors import InputError, reason_of
 from entreval.language import Language, _
 from entreval.threads import cores
 from entreval_jobs.ledger.database import Ledger, sqlite_url
@@ -58,7 +58,9 @@ def load_settings(**options: Any) -> Settings:
     try:
         settings = Settings(**{name: value for name, value in options.items() if value is not None})
     except ValidationError as error:
-        faults = (f"ENTREVAL_{str(one['loc'][0]).upper()}: {one['msg']}" for one in error.errors())
+        faults = (
+            f"ENTREVAL_{str(one['loc'][0]).upper()}: {reason_of(one)}" for one in error.errors()
+        )
         raise InputError(*faults) from None
     if settings.broker_url and not settings.database_url:
         raise InputError(_("A cluster needs both ENTREVAL_BROKER_URL and ENTREVAL_DATABASE_URL."))

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 
-from entreval.errors import InputError, Place, Problem
+from entreval.errors import InputError, Place, Problem, reason_of
 from entreval.language import _
 from entreval.scoring.fuzzy import Operator
 from entreval.scoring.grades import CUTOFFS
@@ -131,5 +131,5 @@ def _fault(fault: Any) -> str:
         "{name} cannot be {value}: {reason}.",
         name=name,
         value=repr(fault["input"]),
-        reason=fault["msg"],
+        reason=reason_of(fault),
     )

@@ -6,7 +6,14 @@ from dataclasses import asdict
 
 from pydantic import BaseModel, ValidationError
 
-from entreval.errors import MOST_PROBLEMS_SHOWN, EntrevalError, InputError, Place, Problem
+from entreval.errors import (
+    MOST_PROBLEMS_SHOWN,
+    EntrevalError,
+    InputError,
+    Place,
+    Problem,
+    reason_of,
+)
 
 
 class Fault(BaseModel):
@@ -87,6 +94,6 @@ def refusing(field: str) -> Iterator[None]:
 
 def field_faults(error: ValidationError, *parents: str) -> list[Fault]:
     return [
-        Fault(field=".".join(map(str, (*parents, *fault["loc"]))), message=fault["msg"])
+        Fault(field=".".join(map(str, (*parents, *fault["loc"]))), message=reason_of(fault))
         for fault in error.errors()
     ]

@@ -9,7 +9,7 @@ import click
 from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 
-from entreval.errors import InputError, Place, Problem
+from entreval.errors import InputError, Place, Problem, reason_of
 from entreval.language import Language, _, speaking
 from entreval_jobs.folders import refuse_editions
 from entreval_jobs.kind import Params, Source
@@ -70,7 +70,7 @@ def validated(model: type[Model], values: dict[str, Any]) -> Model:
         return model(**{name: value for name, value in values.items() if value not in (None, ())})
     except ValidationError as error:
         faults = [
-            ": ".join([*(_flag(str(name)) for name in fault["loc"][:1]), fault["msg"]])
+            ": ".join([*(_flag(str(name)) for name in fault["loc"][:1]), reason_of(fault)])
             for fault in error.errors()
         ]
         raise click.UsageError("\n".join(faults)) from error

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from entreval.errors import InputError, Place, Problem, Problems
+from entreval.errors import InputError, Place, Problem, Problems, reason_of
 from entreval.language import _
 from entreval.scoring.scorecard import score_year
 from entreval.study.loading import read_study
@@ -115,7 +115,7 @@ class _Planner:
             checked = model(**values | paths)
         except ValidationError as error:
             faults = (
-                f"[{part}] {'.'.join(map(str, f['loc']))}: {f['msg']}" for f in error.errors()
+                f"[{part}] {'.'.join(map(str, f['loc']))}: {reason_of(f)}" for f in error.errors()
             )
             raise InputError(*(Problem(fault, place) for fault in faults)) from error
         if part in ON_ENGINE and self.params.engine != "auto":
