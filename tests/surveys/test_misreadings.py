@@ -38,6 +38,13 @@ def test_basically_satisfied_is_the_middle_of_a_scale_with_no_neutral(job, scale
     assert score(job("mentality", worded, topics=TOPICS)) == mean_of(rows[ITEMS], 5)
 
 
+def test_a_scale_with_one_unhappy_answer_has_five_points(job):
+    rows = survey()
+    scale = dict(enumerate(["不满意", "一般", "比较满意", "满意", "非常满意"], 1))
+    worded = rows.replace(dict.fromkeys(ITEMS, scale))
+    assert score(job("mentality", worded, topics=TOPICS)) == mean_of(rows[ITEMS], 5)
+
+
 def test_an_item_with_few_fives_is_on_the_scale_of_most_items(job):
     rows = survey().assign(Q1=survey(7)["Q1"])
     rows.loc[rows.index[rows["Q4"] == 5][8:], "Q4"] = 4

@@ -73,9 +73,12 @@ _MIRRORED = (
     f"{{0}}slight, {{0}}some {{0}}basic {{0}}moderate {{0}}plain, {_STRONG}",
     f"{_MILD} {{0}}plain, {{0}}very, {{0}}extreme",
 )
+# The upper part of a seven-point scale looks the same, so this fits only if all five occur.
+_LOPSIDED = "-plain -some, 0 fair, +some +basic +moderate, +plain, +very +extreme"
 _ONE_SIDED = (
     "-plain -some, fair 0, +plain, +very, +extreme",
     "-plain -some, fair, 0, +plain, +very +extreme",
+    _LOPSIDED,
     # Where no label is neutral, 基本满意 is the middle.
     "-very -extreme, -plain -some, +basic, +plain +some, +very +extreme",
     "-extreme -plain, +slight, +moderate +some +basic, +very, +extreme",
@@ -136,6 +139,8 @@ def sense_of(label: str) -> str | None:
 
 
 def _fits(ladder: Ladder, senses: Collection[str]) -> bool:
+    if len(senses) < points_of(ladder) and ladder == _ladder(_LOPSIDED.split(",")):
+        return False
     return len({ladder[sense] for sense in senses if sense in ladder}) == len(senses)
 
 
