@@ -54,3 +54,14 @@ def test_a_row_too_long_to_read_is_refused(tmp_path, start, length):
     (tmp_path / "t.csv").write_text(f"a,b\n1,2\n{start}{'x' * length}\n")
     with pytest.raises(InputError, match=r"t\.csv: A row is too long"):
         read_table(tmp_path / "t.csv")
+
+
+def test_a_sheet_under_another_namespace_does_not_slip_past_the_limits(tmp_path):
+    path = ods(tmp_path / "t.ods", row(text("a"), text("b")), row(text("c"), text("d")))
+    with zipfile.ZipFile(path) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in parts.items():
+            archive.writestr(name, content.replace(b"xmlns:office:1.0", b"xmlns:other"))
+    with pytest.raises(InputError, match=r"t\.ods: The workbook is damaged"):
+        read_table(path)

@@ -143,7 +143,7 @@ def _fits(study: Study) -> Iterator[bool]:
         if isinstance(given, Ratings):
             yield fit(given.ratings, "f", experts, size)
         else:
-            yield fit(given.matrices, "f", experts, size, size)
+            yield fit(given.matrices, "f", experts, size, size) and not (given.matrices <= 0).any()
     for year in study.years:
         count, figures = len(year.roster), year.figures
         shape = count, len(figures.names)

@@ -20,11 +20,12 @@ def refusing_damage(
     message: Callable[[Exception], str], place: Place, *further: type[Exception]
 ) -> Iterator[None]:
     """Refuse the file if reading it as a zip fails, or if its content raises a `further` error."""
+    damage: tuple[type[Exception], ...] = (OSError, *_DAMAGE, *further)
     try:
         yield
     except InputError:
         raise
-    except (OSError, *_DAMAGE, *further) as error:
+    except damage as error:
         if isinstance(error, OSError) and error.errno not in _DAMAGE_NUMBERS:
             raise
         raise InputError(Problem(message(error), place)) from error

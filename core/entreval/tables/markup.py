@@ -19,8 +19,9 @@ Cell = tuple[int, int]
 
 _XLSX_ROWS = 1_048_576
 _BUILT_IN_PERCENTS = {"9", "10"}
-_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
-_VALUE_TYPE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}value-type"
+_NAMESPACE = "urn:oasis:names:tc:opendocument:xmlns:{}:1.0"
+_TABLE = f"{{{_NAMESPACE.format('table')}}}"
+_VALUE_TYPE = f"{{{_NAMESPACE.format('office')}}}value-type"
 
 
 @dataclass
@@ -96,8 +97,10 @@ def _ods_markup(archive: zipfile.ZipFile, origin: Place) -> Markup:
     row = width = 0
     wanted = False
     with archive.open("content.xml") as content:
-        for event, element in ElementTree.iterparse(content, ("start", "end")):
-            if event == "start" and element.tag == f"{_TABLE}table":
+        for event, element in ElementTree.iterparse(content, ("start-ns", "start", "end")):
+            if event == "start-ns":
+                _check_namespace(*element)
+            elif event == "start" and element.tag == f"{_TABLE}table":
                 row = width = 0
                 wanted = element.get(f"{_TABLE}name") == origin.sheet
             elif event == "end" and element.tag == f"{_TABLE}table-row":
@@ -112,6 +115,12 @@ def _ods_markup(archive: zipfile.ZipFile, origin: Place) -> Markup:
                 row = rows.stop
                 element.clear()
     return markup
+
+
+def _check_namespace(prefix: str, name: str) -> None:
+    """calamine goes by the prefix, so under another name it would read cells never measured."""
+    if prefix in ("office", "table") and name != _NAMESPACE.format(prefix):
+        raise ValueError(name)
 
 
 def _ods_cells(row: ElementTree.Element) -> Iterator[tuple[range, ElementTree.Element]]:
