@@ -10,10 +10,10 @@ import pytest
 from entreval import InputError
 from entreval.batches.engine import LocalEngine
 from entreval.batches.files import open_large
-from entreval.batches.source import sliced
 from entreval.errors import Problems
 from entreval.language import speaking
 from entreval_spark.engine import spark_engine
+from tests.batches.slices import sliced
 from tests.spark_servers import local_spark  # noqa: F401
 
 # Magnitudes so unlike that any other order of summing gives another result.
@@ -82,3 +82,9 @@ def test_bad_input_on_spark_names_its_cell_in_the_users_language(tmp_path):
             total(scores(path, engine))
     assert there.value.problems == here.value.problems
     assert there.value.problems[0].place.row == 701
+
+
+def test_rows_that_are_kept_are_numbered_anew_and_empty_batches_go():
+    source = sliced({"x": np.arange(12)}, 3).keeping(lambda rows: rows["x"][rows["x"] % 7 > 3])
+    found = list(source.map(lambda batch: (batch.start, batch.rows.tolist())))
+    assert (source.size, found) == (4, [(0, [4, 5]), (2, [6]), (3, [11])])

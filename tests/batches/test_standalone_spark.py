@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from entreval.batches.source import sliced
 from entreval_spark.engine import spark_engine
+from tests.batches.slices import sliced
 from tests.spark_servers import PATIENCE, standalone_spark  # noqa: F401
 
 pytestmark = pytest.mark.spark

@@ -207,3 +207,56 @@ def test_a_published_file_of_ratings_works_unedited(shared, tmp_path):
     result = run_job("cluster", params, tmp_path / "out")
     assert result["students"] == pd.read_csv(params.table)["UserID"].nunique()
     assert "修读了" in result["profiles"][0]["traits"][0]
+
+
+def shared_ids(frame):
+    return pd.concat([frame.assign(institution=name) for name in "AB"])
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"engine": "local", "name": "t.parquet"}, {"ignore": ["institution"]}],
+)
+def test_deleted_students_shape_no_cluster(tmp_path, options):
+    frame = shared_ids(students(60)[0]).reset_index(drop=True)
+    choices = tmp_path / "choices.csv"
+    choices.write_text(
+        "institution,student,choice\nA,000001,deleted\n,000002,deleted\nA,000003,opted-out\n"
+    )
+    found = run(tmp_path, frame, choices=choices, clusters=3, **options)[1]
+    wanted = run(tmp_path, frame.drop([1, 2, 62]), out="plain", clusters=3, **options)[1]
+    pd.testing.assert_frame_equal(found, wanted)
+
+
+@pytest.mark.parametrize("by", [None, "institution"])
+def test_a_deleted_students_ratings_are_dropped(tmp_path, by):
+    (choices := tmp_path / "choices.csv").write_text("institution,student,choice\nA,7,deleted\n")
+    frame = shared_ids(ratings(30)) if by else ratings(30)
+    found = set(run(tmp_path, frame, choices=choices, clusters=3, by=by)[1].student)
+    everyone = {f"{home}{n}" for home in (["A/", "B/"] if by else [""]) for n in range(30)}
+    assert everyone - found == {"A/7" if by else "7"}
+
+
+def test_two_universities_students_of_one_id_are_never_merged(tmp_path):
+    with pytest.raises(InputError, match="--by institution"):
+        run(tmp_path, shared_ids(ratings(30)))
+    frame = shared_ids(students(60)[0])
+    run(tmp_path, frame, out="pooled", clusters=3)
+    notes = json.loads((tmp_path / "pooled/result.json").read_bytes())["notes"]
+    assert any("student id: 60." in note for note in notes)
+    found = run(tmp_path, frame, out="each", clusters=3, by="institution")[1]
+    assert found.student.tolist() == (frame.institution + "/" + frame.student).tolist()
+
+
+def test_opting_out_is_no_attribute_and_a_zero_has_no_sign(tmp_path):
+    married = np.arange(70) % 7 < 3
+    frame = pd.DataFrame({"married": married.astype(int), "opt_out": ["yes", "no"] * 35})
+    run(tmp_path, frame, clusters=2)
+    centres = (tmp_path / "out/centres.csv").read_text(encoding="utf-8-sig").split()
+    assert centres == ["cluster,married", "1,0.0000", "2,1.0000"]
+
+
+def test_ratings_in_exponent_notation_are_numbers(tmp_path):
+    frame = ratings(30)
+    found = run(tmp_path, frame.assign(rating=frame.rating.map("{:.0E}".format)), clusters=3)[1]
+    pd.testing.assert_frame_equal(found, run(tmp_path, frame, out="plain", clusters=3)[1])

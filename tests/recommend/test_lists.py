@@ -117,6 +117,11 @@ def test_a_number_finds_the_student_and_a_stranger_is_marked_as_a_fallback():
         ("A and B", {"ab"}),
         ("a or b", {"a", "b", "ab"}),
         ("(a or 007) and b", {"ab"}),
+        ("(a and b) or 007", {"ab", "7"}),
+        ("007 或（a、b）", {"ab", "7"}),
+        ("(a and 007) or (b and (a or 007))", {"ab"}),
+        ("['a', 'b']", {"ab"}),
+        ("a;", {"a", "ab"}),
         ("Law and Ethics", {"b", "ab"}),
         ("007", {"7"}),
         ("无", {"a", "b", "ab", "7"}),
@@ -160,3 +165,37 @@ def test_a_deleted_student_leaves_no_trace_in_the_model(tmp_path):
     assert (tmp_path / "deleted.json").read_bytes() == (tmp_path / "never.json").read_bytes()
     with np.load(tmp_path / "deleted.npz") as one, np.load(tmp_path / "never.npz") as other:
         np.testing.assert_equal(dict(one), dict(other))
+
+
+@pytest.mark.parametrize(
+    "cell", [" or ".join(["(a and b)"] * 20), "(" * 2000 + "a, b" + ")" * 2000]
+)
+def test_prerequisites_past_all_reason_are_refused_at_once(cell):
+    courses = pd.DataFrame({"course": ["a", "b", "c"], "prerequisites": ["", "", cell]})
+    with pytest.raises(InputError, match="too many brackets"):
+        Recommender().fit(table("student,course s,a s,b"), courses=courses)
+
+
+def test_a_course_that_their_like_never_take_is_not_said_to_suit_a_new_student():
+    rows = [(n, f"{'AB'[n % 2]}{(n // 2 + step) % 5}") for n in range(60) for step in range(3)]
+    students = pd.DataFrame({"student": range(61), "major": [*"AB" * 30, "A"]})
+    courses = pd.DataFrame({"course": [major + str(n) for major in "AB" for n in range(6)]})
+    model = Recommender().fit(
+        pd.DataFrame(rows, columns=["student", "course"]),
+        students,
+        courses.assign(category=courses.course.str[0]),
+    )
+    reasons = model.recommend([60], top=12).set_index("course").reason
+    assert set(reasons.index[reasons.str.contains("students like you")]) == set(courses.course[:6])
+    assert reasons["B0"] == "Among the most popular courses open to you."
+    assert reasons["B5"] == "A new course, which nobody has taken yet."
+
+
+def test_plain_k_means_may_lose_a_cluster_without_a_warning():
+    random = np.random.default_rng(1)
+    students = pd.DataFrame({"student": range(64), "age": random.integers(18, 25, 64)})
+    ratings = pd.DataFrame({"student": range(64), "course": random.integers(0, 9, 64)})
+    students["major"] = ["Law", "Art"] * 32
+    for seed in range(6):
+        model = Recommender("kmeans-cf", random_state=seed).fit(ratings, students)
+        assert len(model.recommend(top=1)) == 64

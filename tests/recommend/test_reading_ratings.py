@@ -94,3 +94,25 @@ def test_a_scale_of_decimals_keeps_its_ends():
     model = Recommender().fit(table("student,course,rating a,x,0.1 a,y,4.7 b,x,0.1 b,y,4.7"))
     assert model.scale_ == (0.1, 4.7)
     assert np.isfinite(model.predict(table("student,course a,x nobody,nothing"))).all()
+
+
+def marks(*values):
+    return "student,course,rating\n" + "".join(f"s{n},c,{v}\n" for n, v in enumerate(values))
+
+
+@pytest.mark.parametrize("slip", [55, 99, -99])
+def test_a_slip_far_off_the_scale_is_refused_and_does_not_stretch_it(read, slip):
+    with pytest.raises(InputError, match=rf"C42\): {slip} is far from .* run from 1 to 5"):
+        read(marks(*[1, 2, 3, 4, 5] * 8, slip))
+
+
+@pytest.mark.parametrize("values", [[0, *range(60, 101)], [*range(1, 11)] * 9 + [14, 80]])
+def test_marks_and_counts_with_a_long_tail_keep_their_scale(read, values):
+    assert read(marks(*values)).scale == (min(values), max(values))
+
+
+def test_a_blank_institution_is_not_a_second_university(read):
+    rows = "institution,student,course\n10,s,a\n,s,b\n10.0,s,c\n"
+    assert read(rows).taken.nnz == 3
+    with pytest.raises(InputError, match="more than one university"):
+        read(rows + "11,s,d\n")

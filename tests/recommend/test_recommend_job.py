@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
@@ -152,3 +153,22 @@ def test_clustering_on_the_streaming_engine_gives_the_same_lists(tmp_path):
         for engine in ("memory", "local")
     ]
     assert lists[0] == lists[1]
+
+
+def test_a_withheld_count_cannot_be_found_by_subtraction(tmp_path):
+    ratings, students, courses = campus()
+    students["opt_out"] = np.where(students.index < 3, "yes", "no")
+    new = pd.DataFrame({"student": [f"new{n}" for n in range(12)], "major": "Art"})
+    out, _said = recommend(tmp_path, (ratings, pd.concat([students, new]), courses), "--top", 1)
+    true = read_table(out / "recommendations.csv").basis.value_counts()
+    assert true["fallback"] == 3
+    most = {true.idxmax(): true.max()}
+    assert result(out)["basis"] == dict.fromkeys(("history", "attributes", "fallback")) | most
+    assert (out / "report.html").read_text(encoding="utf-8").count("Withheld") == 2
+
+
+def test_a_student_list_may_call_the_degree_a_course(tmp_path):
+    ratings, students, _courses = campus(60)
+    out, _said = recommend(tmp_path, (ratings, students.rename(columns={"major": "course"})))
+    assert predicted(out, "student,course\nnew,Art\n").course[0].startswith("Art")
+    assert list(predicted(out, "student,course\ns1,Art0\n")) == ["student", "course", "rating"]

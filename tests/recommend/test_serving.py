@@ -1,10 +1,13 @@
 """Lists over HTTP, and students' choices, on real servers."""
 
 import io
+import shutil
+from pathlib import Path
 
 import pandas as pd
 import pytest
 
+from entreval.synthetic.province import write_example
 from scripts.cluster import CORE, lacking
 from tests.recommend.campus import campus, province, written
 from tests.service.servers import embedded, expect, running
@@ -158,3 +161,24 @@ def test_lists_come_from_redis_leave_it_on_deletion_and_outlive_it(tmp_path, mis
         assert courses(api.get(f"{job}/recommendations/s40")) == other
         expect(api.delete("/students/s40"), 204)
         expect(api.get(f"{job}/recommendations/s40"), 404)
+
+
+def test_a_province_job_serves_lists_and_the_next_one_lacks_a_deleted_student(single, tmp_path):
+    write_example(study := tmp_path / "study", 3, 40)
+    (study / "study.toml").write_text("")
+    home, gone = pd.read_csv(study / "ratings.csv").iloc[0][["institution", "student"]]
+    analyst, own = single.client(), single.client("university", home)
+    dataset = analyst.upload(Path(shutil.make_archive(str(study), "zip", study)))
+
+    def drafted():
+        job = analyst.submit("province", study=dataset, reports=False, draws=100)
+        analyst.result(job)
+        files = ("recommend/recommendations.csv", "cluster/clusters.csv")
+        texts = [analyst.get(f"/jobs/{job['id']}/files/{name}").text for name in files]
+        return job, [set(pd.read_csv(io.StringIO(text)).student) for text in texts]
+
+    job, before = drafted()
+    assert all(gone in students for students in before)
+    assert len(courses(own.get(f"/jobs/{job['id']}/recommendations/{gone}"))) == 10
+    expect(own.delete(f"/students/{gone}"), 204)
+    assert drafted()[1] == [students - {gone} for students in before]

@@ -8,10 +8,10 @@ so a float sum is the same to the last bit on any engine and any number of threa
 from __future__ import annotations
 
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from functools import partial, reduce
-from itertools import chain
+from itertools import accumulate, chain
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -22,6 +22,7 @@ from entreval.batches.engine import Engine, LocalEngine
 
 Rows = TypeVar("Rows")
 Other = TypeVar("Other")
+Kept = TypeVar("Kept", bound=Sized)
 Arrays = Mapping[str, NDArray[Any]]
 
 BATCH_CELLS = 2**22
@@ -43,7 +44,7 @@ Part = Callable[[], Iterable[Batch[Rows]]]
 
 @dataclass(frozen=True)
 class Source(Generic[Rows]):
-    """`size` rows, in at least one batch. Work must be pure, and for Spark picklable."""
+    """`size` rows, in batches. Work must be pure, and for Spark picklable."""
 
     parts: Sequence[Part[Rows]]
     size: int
@@ -67,6 +68,15 @@ class Source(Generic[Rows]):
     def split(self, cut: Callable[[Batch[Rows]], Iterable[Batch[Other]]]) -> Source[Other]:
         """The batches that `cut` makes of each batch, anew on every pass."""
         return Source([partial(_cut, cut, part) for part in self.parts], self.size, self.engine)
+
+    def keeping(self, keep: Callable[[Rows], Kept]) -> Source[Kept]:
+        """The rows that `keep` leaves of each batch, numbered anew. It takes a pass to count."""
+        kept = [partial(_kept, keep, part) for part in self.parts]
+        sizes = list(self.engine.run(_count, [partial(part, 0) for part in kept]))
+        starts = accumulate(sizes, initial=0)
+        placed = zip(kept, starts, sizes, strict=False)
+        parts = [partial(part, start) for part, start, size in placed if size]
+        return Source(parts, sum(sizes), self.engine)
 
     def stored(self: Source[Arrays]) -> Source[Arrays]:
         """The same batches, made once: for work of many passes. They must not be changed.
@@ -101,16 +111,6 @@ def source_of(batches: Sequence[Batch[Rows]], engine: Engine | None = None) -> S
     return Source(parts, sum(batch.size for batch in batches), engine or LocalEngine())
 
 
-def sliced(arrays: Arrays, rows: int, engine: Engine | None = None) -> Source[Arrays]:
-    """Arrays of one length, in views of `rows` rows."""
-    size = len(next(iter(arrays.values())))
-    batches: list[Batch[Arrays]] = [
-        Batch(at, min(rows, size - at), {n: array[at : at + rows] for n, array in arrays.items()})
-        for at in range(0, max(size, 1), rows)
-    ]
-    return source_of(batches, engine)
-
-
 def _fold_part(
     work: Callable[[Batch[Rows]], Other], merge: Callable[[Other, Other], Other], part: Part[Rows]
 ) -> Other:
@@ -129,6 +129,17 @@ def _cut(
     cut: Callable[[Batch[Rows]], Iterable[Batch[Other]]], part: Part[Rows]
 ) -> Iterator[Batch[Other]]:
     return chain.from_iterable(map(cut, part()))
+
+
+def _kept(keep: Callable[[Rows], Kept], part: Part[Rows], start: int) -> Iterator[Batch[Kept]]:
+    for batch in part():
+        if size := len(rows := keep(batch.rows)):
+            yield Batch(start, size, rows)
+            start += size
+
+
+def _count(part: Part[Rows]) -> int:
+    return sum(batch.size for batch in part())
 
 
 def _save(folder: Path, batch: Batch[Arrays]) -> Batch[dict[str, Path]]:

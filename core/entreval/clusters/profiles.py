@@ -54,7 +54,9 @@ def _described(census: Census, features: list[Feature]) -> Floats:
 
 def _in_units(coordinates: Floats, features: list[Feature]) -> Floats:
     offsets, scales = np.array([(feature.offset, feature.scale) for feature in features]).T
-    return np.asarray(offsets + scales * coordinates)
+    values = offsets + scales * coordinates
+    # Undoing a z-score leaves a trace of rounding error, which would print as -0.0000.
+    return np.where(np.abs(values) < 1e-6 * np.abs(offsets), 0.0, values)
 
 
 def profiles(census: Census, features: list[Feature], *, courses: bool) -> pd.DataFrame:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from itertools import accumulate, chain, product
+from math import prod
 
 import numpy as np
 import pandas as pd
 
-from entreval.errors import Place, Problems
+from entreval.errors import InputError, Place, Problem, Problems
 from entreval.language import _
 from entreval.recommend.columns import COURSE, coded, flags, identifiers, keyed
 from entreval.recommend.ratings import Array
@@ -21,10 +23,13 @@ _CATEGORY = ("category", "course category", "课程类别", "类别", "分类")
 _PREREQUISITES = ("prerequisites", "prerequisite", "prereqs", "requires", "先修课程", "先修课")
 _WITHDRAWN = ("withdrawn", "retired", "discontinued", "cancelled", "停开", "已停开", "是否停开")
 _STATUS = ("status", "状态")
-_ALL_OF = re.compile(r"[;；,，、|&+\n]|\sand\s", re.IGNORECASE)
+_OPENING, _CLOSING = "(（[", ")）]"
+_LIST = re.compile(r"[;；\n]")
+_ALL_OF = re.compile(r"[,，、|&+]|\sand\s", re.IGNORECASE)
 _ONE_OF = re.compile(r"\sor\s|或|/", re.IGNORECASE)
 _MOST_CATEGORIES = 200
 _MOST_NOTICES = 20
+_MOST_BRACKETS, _MOST_CLAUSES = 30, 1000
 
 
 @dataclass(frozen=True)
@@ -141,6 +146,20 @@ def _check_repeats(
             problems.add(message, table.place(row, column))
 
 
+def _split(text: str, separator: re.Pattern[str]) -> list[str]:
+    """The filled parts of `text` between those separators that are in no brackets."""
+    depths = list(accumulate((each in _OPENING) - (each in _CLOSING) for each in text))
+    cuts = [found.span() for found in separator.finditer(text) if depths[found.start()] <= 0]
+    edges = [0, *chain(*cuts), len(text)]
+    parts = (text[start:end].strip() for start, end in zip(edges[::2], edges[1::2], strict=True))
+    return list(filter(None, parts))
+
+
+def _too_intricate(place: Place) -> InputError:
+    message = _("These prerequisites have too many brackets or alternatives. Simplify them.")
+    return InputError(Problem(message, place))
+
+
 class _Spellings:
     """Finds courses by code, or else by name, in a cell of prerequisites."""
 
@@ -155,25 +174,28 @@ class _Spellings:
                 return found
         return self.exact.get(identifiers([text])[0]) if text.strip()[:1].isdigit() else None
 
-    def _split(self, text: str, separator: re.Pattern[str]) -> list[str]:
-        """A name such as “Law and Ethics” is whole before it is a list."""
-        parts = [text] if self.find(text) is not None else separator.split(text)
-        return [part.strip() for part in parts if part.strip()]
-
-    def _clauses(self, cell: str) -> list[list[str]]:
-        parts = self._split(cell, re.compile(r"[;；\n]"))
-        clauses = [clause for part in parts for clause in self._split(part, _ALL_OF)]
-        found: list[list[str]] = []
-        for clause in clauses:
-            if self.find(clause) is None and all(word in self.exact for word in clause.split()):
-                found += [[word] for word in clause.split()]
-            else:
-                found.append(self._split(clause, _ONE_OF))
-        return found
+    def _clauses(self, text: str, place: Place) -> list[list[str]]:
+        """A student needs one course of each clause. Brackets bind first, then “or”."""
+        if self.find(text) is not None:  # a name such as “Law and Ethics” is no list
+            return [[text]]
+        for separator in (_LIST, _ALL_OF):
+            if (parts := _split(text, separator)) != [text]:
+                return [clause for part in parts for clause in self._clauses(part, place)]
+        if (parts := _split(text, _ONE_OF)) != [text]:
+            ways = [self._clauses(part, place) for part in parts]
+            if prod(map(len, ways)) > _MOST_CLAUSES:
+                raise _too_intricate(place)
+            return [list(chain(*clauses)) for clauses in product(*ways)]
+        if text[0] in _OPENING and text[-1] in _CLOSING:
+            return self._clauses(text[1:-1], place)
+        words = text.split()
+        return [[word] for word in words] if self.exact.keys() >= set(words) else [[text]]
 
     def needs(self, cell: str, place: Place, problems: Problems) -> list[tuple[int, bool]]:
+        if sum(map(cell.count, _OPENING)) > _MOST_BRACKETS:
+            raise _too_intricate(place)
         needs = []
-        for clause in self._clauses(cell):
+        for clause in self._clauses(cell, place):
             for at, text in enumerate(clause, 1):
                 course = self.find(text)
                 self.unknown += course is None

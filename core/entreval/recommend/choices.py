@@ -1,10 +1,13 @@
 """What students have asked for: to opt out of personalisation, or to be deleted."""
 
+from pathlib import Path
+
 import pandas as pd
 
 from entreval.errors import Problems
 from entreval.language import _
-from entreval.recommend.columns import STUDENT, keyed
+from entreval.recommend.columns import STUDENT, coded, keyed
+from entreval.tables.reading import open_table
 from entreval.tables.table import Table
 from entreval.tables.text import key
 
@@ -15,8 +18,10 @@ _SPELLINGS |= {"退出": "opted-out", "delete": "deleted", "删除": "deleted"}
 _SPELLINGS |= {"opted-out": "opted-out", "deleted": "deleted"}
 
 
-def read_choices(table: Table, student: str | None = None, by: str | None = None) -> pd.DataFrame:
+def read_choices(path: Path | None, student: str | None, by: str | None) -> pd.DataFrame:
     """`institution, student, choice`. A blank institution stands for any."""
+    if path is None or not len(table := open_table(path, expect=COLUMNS)):
+        return pd.DataFrame(columns=COLUMNS, dtype="str")
     problems = Problems()
     students = table.identifiers(keyed(table, student, STUDENT), problems)
     where = table.find(*filter(None, [by, "institution"]))
@@ -27,3 +32,19 @@ def read_choices(table: Table, student: str | None = None, by: str | None = None
         problems.add(_("Write opted-out, or deleted."), table.place(row, column))
     problems.raise_any()
     return pd.DataFrame(dict(zip(COLUMNS, (institutions, students, choices), strict=True)))
+
+
+def without_students(
+    table: Table, gone: pd.DataFrame, student: str, institution: str | None = None
+) -> Table:
+    """Less the rows of these choices' students. A row that names no institution may be any's."""
+    codes, students = coded(table, student, Problems())
+    dropped = students.isin(gone.student)[codes]
+    if institution and dropped.any():
+        ids = students[codes[dropped]]
+        homes = table.take(dropped).identifiers(institution, Problems(), required=False).array
+        named = pd.MultiIndex.from_arrays([homes, ids]).isin(
+            pd.MultiIndex.from_frame(gone[["institution", "student"]])
+        )
+        dropped[dropped] = named | (homes == "") | ids.isin(gone.student[gone.institution == ""])
+    return table.take(~dropped)

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from entreval.errors import Place, Problems
+from entreval.arrays import Mask
+from entreval.errors import InputError, Place, Problem, Problems
 from entreval.language import _
 from entreval.tables.table import Table
 from entreval.tables.text import key
@@ -65,7 +66,26 @@ def coded(table: Table, column: str, problems: Problems) -> tuple[NDArray[np.int
     return positions.astype(np.int32)[codes], pd.Index(names, dtype="str")
 
 
-def flags(table: Table, column: str | None, problems: Problems, **words: Any) -> NDArray[np.bool_]:
+def check_one_university(table: Table, column: str) -> None:
+    """Two universities' student 17 are two people, who must not share a record."""
+    institution = table.find("institution")
+    if institution in (None, column):
+        return
+    students, (homes, firsts) = distinct(table, column)[0], distinct(table, str(institution))
+    names = firsts.identifiers(str(institution), Problems(), required=False)
+    homes = pd.factorize(names.mask(names == ""))[0].astype(np.int32)[homes]
+    last, filled = np.zeros(students.max() + 1, np.int32), homes >= 0
+    last[students[filled]] = homes[filled]
+    if len(rows := np.flatnonzero(filled & (last[students] != homes))):
+        message = _(
+            "This student's id occurs under more than one university. Train each university on "
+            "its own with --by {column}, or give each student an id of their own.",
+            column=institution,
+        )
+        raise InputError(Problem(message, table.place(int(rows[0]), column)))
+
+
+def flags(table: Table, column: str | None, problems: Problems, **words: Any) -> Mask:
     """A column of yes or no, in which a blank means no. `words` adds meanings of its own."""
     if column is None:
         return np.zeros(len(table), bool)

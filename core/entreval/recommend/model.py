@@ -14,7 +14,7 @@ from entreval.clusters.attributes import Encoder
 from entreval.clusters.points import serial_blas
 from entreval.recommend.blocks import block_size, in_blocks
 from entreval.recommend.catalogue import Catalogue
-from entreval.recommend.cohorts import Cohorts
+from entreval.recommend.cohorts import Cohorts, members
 from entreval.recommend.factors import Factors
 from entreval.recommend.links import Links
 from entreval.recommend.lists import NO_EVIDENCE, best_courses
@@ -76,6 +76,25 @@ class Model:
     def _has_record(self) -> Array:
         record = self.ratings.matrix if self.links is None else self.ratings.taken
         return np.asarray((np.diff(record.indptr) > 0) & (self.method != "most-popular"))
+
+    @cached_property
+    def _shunned(self) -> Array:
+        """For each cohort and course, whether its members like it under half as often as all do.
+
+        Such a course is listed through the shrinkage towards everyone, so not for suiting them.
+        The last row is for students of no cohort.
+        """
+        count, popularity = len(self.cohorts.centres), self.cohorts.popularity
+        shunned = np.zeros((count + 1, len(popularity)), bool)
+        if count:
+            within = members(self.cohort, count).T
+            sizes = within @ (np.diff(self.ratings.taken.indptr) > 0)
+            rates = (within @ self.ratings.liked()).toarray() / np.maximum(sizes, 1)[:, None]
+            surplus = rates - popularity / 2
+            for new, taken, weights in self.catalogue.stand_ins(popularity).values():
+                surplus[:, new] = (surplus[:, taken] @ weights)[:, None]
+            shunned[:count] = surplus < 0
+        return shunned
 
     def audience(
         self, rows: Array, attributes: Array | None = None, opted_out: Array | None = None
@@ -178,10 +197,13 @@ class Model:
         if self.links is not None:
             own = self.links.strongest(taken, audience.cohorts, courses)
         silent = scores == NO_EVIDENCE
+        general = silent
+        if not personal.all():
+            general = silent | (~personal & self._shunned[audience.cohorts[:, None], courses])
         cases = [
-            (silent & (popularity[courses] == 0), Ground.UNTRIED),
+            (general & (popularity[courses] == 0), Ground.UNTRIED),
             (audience.opted_out[:, None], Ground.OPTED_OUT),
-            (silent | (self.method == "most-popular"), Ground.POPULAR),
+            (general | (self.method == "most-popular"), Ground.POPULAR),
             (personal, own),
             (audience.cohorts[:, None] >= 0, Ground.COHORT),
         ]

@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from entreval.arrays import Mask
 from entreval.errors import InputError, Problem, Problems
 from entreval.language import _
 from entreval.recommend.columns import (
@@ -18,6 +19,7 @@ from entreval.recommend.columns import (
     MOST_FAULTS,
     STUDENT,
     YES_OR_NO,
+    check_one_university,
     coded,
     distinct,
     named,
@@ -30,6 +32,7 @@ Feedback = Literal["ratings", "likes", "enrolments"]
 
 RATING = ("rating", "ratings", "stars", "liked", "like", "score", "打分", "喜欢")
 LARGEST_RATING = 1e6
+_SHORT_SCALE, _MOST_STRAYS = 10, 0.05
 
 
 @dataclass(frozen=True)
@@ -99,7 +102,7 @@ class Ratings:
         taken = csr_array(parts, (len(students), len(courses)))
         return replace(self, students=students, courses=courses, taken=taken)
 
-    def keeping(self, kept: NDArray[np.bool_]) -> Ratings:
+    def keeping(self, kept: Mask) -> Ratings:
         """The same students and courses, with only these entries of `taken`."""
         return replace(self, taken=entries(self.taken, kept))
 
@@ -108,7 +111,7 @@ class Ratings:
         return replace(self, students=self.students[rows], taken=self.taken[rows])
 
 
-def entries(matrix: csr_array, kept: NDArray[np.bool_]) -> csr_array:
+def entries(matrix: csr_array, kept: Mask) -> csr_array:
     """The matrix with only these of its stored entries. Stored zeros stay."""
     before = np.zeros(len(kept) + 1, np.int32)
     np.cumsum(kept, out=before[1:])
@@ -140,6 +143,7 @@ def read_ratings(table: Table, columns: RatingColumns | None = None) -> Ratings:
     cells, courses = coded(table, course, problems)
     values = _values(table, rating, problems)
     problems.raise_any()
+    check_one_university(table, student)
 
     given = np.sort(pd.unique(values[~np.isnan(values)]))
     if not len(given) or given.tolist() == [1]:
@@ -196,10 +200,34 @@ def _values(table: Table, column: str | None, problems: Problems) -> NDArray[np.
     for at in np.flatnonzero(np.abs(values) > LARGEST_RATING).tolist():
         faults[at] = _("{value:g} is too large for a rating.", value=values[at])
         values[at] = np.nan
+    faults |= _strays(values, np.bincount(codes))
     if faults:
         for row in np.flatnonzero(np.isin(codes, list(faults)))[:MOST_FAULTS].tolist():
             problems.add(faults[codes[row]], table.place(row, column))
     return values.astype(np.float32)[codes]
+
+
+def _strays(values: Array, counts: Array) -> dict[int, str]:
+    """Faults for a few figures far off a short scale, such as 55 or 99 among 1 to 5.
+
+    The scale is taken from the data, so one such slip would flatten every other rating.
+    """
+    sizes = np.abs(values)
+    usual, far = sizes <= _SHORT_SCALE, sizes > _SHORT_SCALE
+    if not 0 < counts[far].sum() <= _MOST_STRAYS * counts[usual].sum():
+        return {}
+    if sizes[far].min() <= 2 * sizes[usual].max():
+        return {}
+    return {
+        at: _(
+            "{value:g} is far from the other ratings, which run from {low:g} to {high:g}. "
+            "Correct it, or leave the cell blank if the course was not rated.",
+            value=values[at],
+            low=values[usual].min(),
+            high=values[usual].max(),
+        )
+        for at in np.flatnonzero(far).tolist()
+    }
 
 
 def _last_of_each(

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from entreval.clusters.attributes import Encoder
-from entreval.errors import InputError, Problem, Problems
+from entreval.errors import Problem, Problems
 from entreval.language import _
 from entreval.recommend.catalogue import Catalogue, read_catalogue
-from entreval.recommend.columns import STUDENT, coded, distinct, identifiers, keyed, named
+from entreval.recommend.choices import without_students
+from entreval.recommend.columns import STUDENT, check_one_university, identifiers, keyed, named
 from entreval.recommend.ratings import Array, RatingColumns, Ratings, read_ratings
 from entreval.recommend.students import Roll, encoded, read_roll
 from entreval.tables.table import Table
@@ -43,12 +44,11 @@ def read_records(
     """Check the tables, and report all their faults together. `deleted` students are left out."""
     problems, roll = Problems(), None
     if len(deleted):
-        gone = identifiers(deleted)
-        ratings = _without(ratings, named(ratings, columns.student, STUDENT), gone)
+        gone = pd.DataFrame({"student": identifiers(deleted)})
+        ratings = without_students(ratings, gone, named(ratings, columns.student, STUDENT))
         if students is not None:
-            students = _without(students, keyed(students, columns.student, STUDENT), gone)
+            students = without_students(students, gone, keyed(students, columns.student, STUDENT))
     given = read_ratings(ratings, columns)
-    _check_one_university(ratings, named(ratings, columns.student, STUDENT))
     everyone, offered, catalogue = given.students, given.courses, Catalogue.bare(given.courses)
     if courses is not None:
         with problems.gathering():
@@ -56,7 +56,7 @@ def read_records(
     if students is not None and len(students):
         with problems.gathering():
             roll = read_roll(students, columns.student, problems)
-            _check_one_university(students, roll.column)
+            check_one_university(students, roll.column)
     problems.raise_any()
     everyone = everyone if roll is None else everyone.union(roll.students)
     encoder = Encoder([]) if roll is None else roll.encoder(attributes)
@@ -69,28 +69,6 @@ def read_records(
         _check_overlap(roll, given.students, problems)
     notices = (*given.notices, *problems.notices, *encoder.notices)
     return Records(given.widened(everyone, offered), catalogue, encoder, described, out, notices)
-
-
-def _without(table: Table, column: str, gone: pd.Index) -> Table:
-    codes, students = coded(table, column, Problems())
-    return table.take(~students.isin(gone)[codes])
-
-
-def _check_one_university(table: Table, column: str) -> None:
-    """Two universities' student 17 are two people, who must not share a record."""
-    institution = table.find("institution")
-    if institution in (None, column):
-        return
-    students, institutions = distinct(table, column)[0], distinct(table, str(institution))[0]
-    last = np.zeros(students.max() + 1, np.int32)
-    last[students] = institutions
-    if len(rows := np.flatnonzero(last[students] != institutions)):
-        message = _(
-            "This student's id occurs under more than one university. Train each university on "
-            "its own with --by {column}, or give each student an id of their own.",
-            column=institution,
-        )
-        raise InputError(Problem(message, table.place(int(rows[0]), column)))
 
 
 def _check_overlap(roll: Roll, rated: pd.Index, problems: Problems) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -89,6 +90,7 @@ def _clusters(
 ) -> Array:
     """Each student's cluster: of their attributes if there are any, and else of their ratings."""
     from sklearn.cluster import KMeans
+    from sklearn.exceptions import ConvergenceWarning
 
     from entreval.clusters.gakmeans import GAKMeans
     from entreval.clusters.points import Points
@@ -107,4 +109,6 @@ def _clusters(
     if count == "auto":
         count = genetic.fit(points, engine=engine).n_clusters_
     plain = KMeans(count, init="random", n_init=1, random_state=settings.seed)
-    return np.asarray(plain.fit_predict(points), np.int32)
+    # Random first centres may coincide. The clusters that this loses are the baseline's weakness.
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        return np.asarray(plain.fit_predict(points), np.int32)

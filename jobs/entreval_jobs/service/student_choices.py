@@ -1,8 +1,8 @@
 """Students' choices: opting out of personalisation, and being deleted.
 
-A choice is a row of the ledger. Serving reads it on every request, and each later job that trains
-a recommender is handed all of its owner's as an input, which also keeps an earlier result from
-being reused. A university's choice is about its own student of that id. One that the province
+A choice is a row of the ledger. Serving reads it on every request, and each later job that
+recommends or clusters is handed all of its owner's as an input, so that no earlier result can
+be reused. A university's choice is about its own student of that id. One that the province
 makes without naming a university is about that id in all of the province's own jobs.
 """
 
@@ -154,13 +154,12 @@ def with_choices(service: Service, db: Connection, caller: Caller, checked: Chec
 
 
 def _given(service: Service, checked: Checked) -> list[pd.DataFrame]:
-    from entreval.recommend.choices import COLUMNS, read_choices
-    from entreval.tables.reading import open_table
+    from entreval.recommend.choices import read_choices
 
     if (dataset := checked.inputs.get(PARAMETER)) is None:
         return []
+    path = service.store.root / dataset.location
     try:
-        table = open_table(service.store.root / dataset.location, expect=COLUMNS)
-        return [read_choices(table, checked.values.get("student_column"), checked.values.get("by"))]
+        return [read_choices(path, checked.values.get("student_column"), checked.values.get("by"))]
     except InputError as error:
         raise Invalid(*faults_of(error.problems, f"params.{PARAMETER}")) from error

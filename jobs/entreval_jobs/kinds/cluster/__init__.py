@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -11,9 +11,6 @@ from entreval.language import N_, _
 from entreval_jobs import grouping
 from entreval_jobs.engines import EngineParams, engine_queue
 from entreval_jobs.kind import ColumnOf, Kind, Queue, Source, Stage, deferred
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 MODEL = "model.json"
 MOST_CLUSTERS = 200
@@ -25,6 +22,9 @@ _Columns = Annotated[tuple[str, ...], ColumnOf("table")]
 class ClusterParams(EngineParams):
     table: Annotated[Path, Source()] = Field(
         description=N_("A row of attributes for each student, or a row for each rating.")
+    )
+    choices: Annotated[Path | None, Source()] = Field(
+        None, description=N_("Students who opted out or are to be deleted: student, choice.")
     )
     clusters: Annotated[int, Field(ge=1, le=MOST_CLUSTERS)] | Literal["auto"] = Field(
         "auto", description=N_("The number of clusters, or auto to let the silhouette choose.")
@@ -58,14 +58,6 @@ def _queue(params: ClusterParams) -> Queue:
     return "default" if params.by else engine_queue(params)
 
 
-def _predict(folder: Path, table: Path) -> pd.DataFrame:
-    from entreval.clusters.model import Model
-    from entreval.tables.reading import open_table
-
-    model = Model.load(folder / MODEL)
-    return model.assign(model.space.place(open_table(table)))[0]
-
-
 _WORK = f"{__name__}.stages"
 
 KIND = Kind(
@@ -76,5 +68,5 @@ KIND = Kind(
         Stage("universities", deferred(_WORK, "cluster_own"), grouping.tasks, tolerant=True),
         Stage("summary", deferred(_WORK, "summarise")),
     ],
-    _predict,
+    deferred(_WORK, "assign"),
 )

@@ -1,6 +1,8 @@
 """From the job's table to its students: which columns to read, and as what."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from entreval.batches.engine import Engine
@@ -11,8 +13,10 @@ from entreval.clusters.ratings import rating_cohort
 from entreval.clusters.students import Cohort, attribute_cohort
 from entreval.errors import InputError, Problem, Problems
 from entreval.language import _
-from entreval.recommend.columns import COURSE, STUDENT
+from entreval.recommend.choices import read_choices, without_students
+from entreval.recommend.columns import COURSE, STUDENT, YES_OR_NO
 from entreval.recommend.ratings import RATING, RatingColumns, find_columns
+from entreval.recommend.students import OPT_OUT
 from entreval.tables.headers import IDENTIFIERS
 from entreval.tables.table import Table
 from entreval.tables.text import key
@@ -39,12 +43,16 @@ def columns_of(params: ClusterParams, table: Table) -> Columns:
     problems.raise_any()
     if _holds_ratings(params, table):
         student, course, rating = find_columns(table, RatingColumns(*options[1:]))
-        used = [student, course, *filter(None, [rating])]
-        # Ratings stay text too: their reader knows words such as "like".
-        return Columns(used, used, student, course, rating)
+        # Without --by, the institution shows whether two universities use one id.
+        home = None if params.by else table.find("institution")
+        used = list(dict.fromkeys(filter(None, [student, course, rating, home])))
+        # Words such as "like" stay text, for the reader of ratings.
+        words = rating and YES_OR_NO.keys() & map(key, table.texts(rating).unique())
+        text = [name for name in used if words or name != rating]
+        return Columns(used, text, student, course, rating)
     own = named[params.student_column] if params.student_column else table.find(*STUDENT, "id")
     unused = {named[name] for name in (*params.ignore, *filter(None, [params.by]))} - {own}
-    used = [name for name in table.columns if name not in unused]
+    used = [name for name in table.columns if name not in {*unused, table.find(*OPT_OUT)}]
     nominal = {own, *(named[name] for name in params.nominal)}
     text = [name for name in used if name in nominal or key(name) in IDENTIFIERS | PERSONAL]
     return Columns(used, text, own)
@@ -62,6 +70,22 @@ def _holds_ratings(params: ClusterParams, table: Table) -> bool:
         return False
     usual = {student, course, table.find(*RATING), table.find(params.by or "institution")}
     return usual.issuperset(table.columns) or bool(table.cells[student].duplicated().any())
+
+
+def _home(params: ClusterParams, table: Table) -> str | None:
+    return table.find("institution", *filter(None, [params.by]))
+
+
+def deletion(
+    params: ClusterParams, table: Table, columns: Columns
+) -> Callable[[Table], Table] | None:
+    """What drops the deleted students from rows of this table, if there are any to drop."""
+    choices = read_choices(params.choices, params.student_column, params.by)
+    gone = choices[choices.choice == "deleted"]
+    if gone.empty or columns.student is None:
+        return None
+    home = _home(params, table)
+    return partial(without_students, gone=gone, student=columns.student, institution=home)
 
 
 def typed(table: Table, columns: Columns) -> Table:
@@ -82,12 +106,16 @@ def in_memory(table: Table, columns: Columns) -> Cohort:
 def in_batches(params: ClusterParams, engine: Engine, folder: Path) -> Cohort:
     top = first_rows(params.table)
     columns = columns_of(params, top)
-    text = _as_text(top, columns)
+    delete, read = deletion(params, top, columns), columns
+    if delete and (home := _home(params, top)) and home not in columns.used:
+        read = replace(columns, used=[*columns.used, home], text=[*columns.text, home])
+    text = _as_text(top, read)
     table = open_large(
-        params.table, folder / "table.parquet", columns=columns.used, text=text, strict=True
+        params.table, folder / "table.parquet", columns=read.used, text=text, strict=True
     )
+    rows = table.source(engine, read.used)
     layout = replace(table.layout, cells=table.layout.cells[columns.used])
-    return _cohort(table.source(engine, columns.used), layout, columns)
+    return _cohort(rows.keeping(delete) if delete else rows, layout, columns)
 
 
 def _cohort(rows: Source[Table], layout: Table, columns: Columns) -> Cohort:

@@ -6,9 +6,10 @@ from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from entreval.clusters.model import find_clusters
+from entreval.clusters.model import Model, find_clusters
 from entreval.clusters.profiles import Census, centre_table, profiles
 from entreval.clusters.ratings import CourseSpace
 from entreval.clusters.search import Settings
@@ -24,7 +25,14 @@ from entreval_jobs import grouping
 from entreval_jobs.engines import chosen_engine, open_engine
 from entreval_jobs.kinds.cluster import MODEL, ClusterParams
 from entreval_jobs.kinds.cluster.findings import Findings, findings_of, headline
-from entreval_jobs.kinds.cluster.reading import Columns, columns_of, in_batches, in_memory, typed
+from entreval_jobs.kinds.cluster.reading import (
+    Columns,
+    columns_of,
+    deletion,
+    in_batches,
+    in_memory,
+    typed,
+)
 from entreval_jobs.kinds.cluster.report import cluster_blocks, universities_section
 from entreval_jobs.reports.document import Report
 from entreval_jobs.reports.html import write_html
@@ -53,6 +61,8 @@ def _split(params: ClusterParams, by: str, unit: Unit) -> Cohort:
     """Set aside the universities with bad rows, and keep the others' rows for their units."""
     table = open_table(params.table)
     columns = columns_of(params, table)
+    if delete := deletion(params, table, columns):
+        table = delete(table)
 
     def read(rows: Table) -> tuple[Table, Cohort]:
         rows = typed(rows, columns)
@@ -63,7 +73,7 @@ def _split(params: ClusterParams, by: str, unit: Unit) -> Cohort:
 
     institutions = grouping.institutions_of(table, by)
     (table, cohort), institutions = grouping.read_sound(unit, table, institutions, read)
-    if columns.course and columns.student:
+    if columns.student and (columns.course or table.cells[columns.student].duplicated().any()):
         cohort = in_memory(_told_apart(table, columns.student, institutions), columns)
     grouping.split(unit, institutions, table.cells.reset_index(names=_ROW))
     write_json(asdict(columns), unit.scratch(_COLUMNS))
@@ -117,8 +127,10 @@ def _write_clusters(
     output(Path(MODEL).with_suffix(".npz").name)
     model.save(output(MODEL))
     census: Census | None = None
+    hashes = []
     for rows, counted in model.assign_all(cohort.students):
         write_csv(rows, output("clusters.csv"), append=census is not None)
+        hashes.append(pd.util.hash_pandas_object(rows.iloc[:, 0], index=False, categorize=False))
         census = counted if census is None else census + counted
     assert census is not None
     features, courses = cohort.space.features, isinstance(cohort.space, CourseSpace)
@@ -126,4 +138,17 @@ def _write_clusters(
     write_csv(traits, output("profiles.csv"), decimals=4)
     centres = centre_table(model.centres, census, features, courses=courses)
     write_csv(centres, output("centres.csv"), decimals=4)
-    return findings_of(cohort, settings, found, census, traits)
+    findings = findings_of(cohort, settings, found, census, traits)
+    if repeats := np.count_nonzero(np.diff(np.sort(np.concatenate(hashes))) == 0):
+        note = _(
+            "Rows that repeat an earlier row's student id: {count:,}. Each counts as a student. "
+            "Keep one row for each, or use --by if universities share ids.",
+            count=repeats,
+        )
+        findings["notes"].append(note)
+    return findings
+
+
+def assign(folder: Path, table: Path) -> pd.DataFrame:
+    model = Model.load(folder / MODEL)
+    return model.assign(model.space.place(open_table(table)))[0]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -12,9 +12,6 @@ from entreval.recommend.settings import CLUSTERED, Method, Neighbourhood, Settin
 from entreval_jobs import grouping
 from entreval_jobs.engines import EngineParams, engine_queue
 from entreval_jobs.kind import ColumnOf, Kind, Queue, Source, Stage, deferred
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 MOST_LISTED = 100
 MODEL, LISTS, ROLL = "model.json", "recommendations.csv", "students.parquet"
@@ -74,12 +71,6 @@ def _queue(params: RecommendParams) -> Queue:
     return engine_queue(params) if params.uses_engine else "default"
 
 
-def _predict(folder: Path, table: Path) -> pd.DataFrame:
-    from entreval_jobs.kinds.recommend.applying import apply_models
-
-    return apply_models(folder, table)
-
-
 _STAGES = f"{__name__}.stages"
 
 KIND = Kind(
@@ -90,5 +81,5 @@ KIND = Kind(
         Stage("universities", deferred(_STAGES, "university"), grouping.tasks, tolerant=True),
         Stage("summary", deferred(_STAGES, "summarise")),
     ],
-    _predict,
+    deferred(f"{__name__}.applying", "apply_models"),
 )

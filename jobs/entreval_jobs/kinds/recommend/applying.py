@@ -46,6 +46,9 @@ def _applied(path: Path, table: Table, top: int) -> pd.DataFrame:
     model, columns = saving.load(path)
     student = table.find(*filter(None, [columns.student, *STUDENT, "id"]))
     course = table.find(*filter(None, [columns.course, *COURSE]))
+    if course in {table.find(attribute.name) for attribute in model.encoder.attributes} - {None}:
+        # A student list may call a degree programme a course.
+        course = course if table.texts(str(course)).isin(model.ratings.courses).any() else None
     if student and course:
         pairs = {"student": table.texts(student), "course": table.texts(course)}
         return pd.DataFrame(pairs).assign(rating=predict_pairs(model, columns, table).round(4))

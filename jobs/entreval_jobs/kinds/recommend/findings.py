@@ -35,6 +35,16 @@ def _disclosed(students: int) -> int | None:
     return None if 0 < students < FEWEST_STUDENTS else int(students)
 
 
+def _breakdown(counts: Mapping[str, int]) -> dict[str, int | None]:
+    """The parts of a published total. The smallest are withheld until they sum to enough."""
+    shown: dict[str, int | None] = dict(counts)
+    withheld = 0
+    for name in sorted(counts, key=counts.__getitem__):
+        if _disclosed(counts[name]) is None or _disclosed(withheld) is None:
+            shown[name], withheld = None, withheld + counts[name]
+    return shown
+
+
 def findings_of(model: Model, tally: Tally, top: int) -> Findings:
     ratings, catalogue = model.ratings, model.catalogue
     most = np.argsort(-tally.listed, kind="stable")[:_COURSES_SHOWN]
@@ -53,7 +63,7 @@ def findings_of(model: Model, tally: Tally, top: int) -> Findings:
         "new_courses": int((catalogue.offered & (model.cohorts.popularity == 0)).sum()),
         "courses_listed": int((tally.listed > 0).sum()),
         "opted_out": _disclosed(model.opted_out.sum()),
-        "basis": {basis: _disclosed(tally.first_basis[basis]) for basis in bases},
+        "basis": _breakdown({basis: tally.first_basis[basis] for basis in bases}),
         "most_listed": [
             {"course": ratings.courses[at], "name": catalogue.names[at], "students": count}
             for at, count in zip(most.tolist(), tally.listed[most].tolist(), strict=True)

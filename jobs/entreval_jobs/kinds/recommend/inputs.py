@@ -9,7 +9,7 @@ import pandas as pd
 
 from entreval.errors import Place, Problem, Problems
 from entreval.language import _
-from entreval.recommend.choices import COLUMNS, read_choices
+from entreval.recommend.choices import read_choices
 from entreval.recommend.columns import STUDENT, coded, keyed
 from entreval.recommend.ratings import RatingColumns, find_columns
 from entreval.recommend.records import Records, read_records
@@ -44,10 +44,7 @@ def _courses(params: RecommendParams) -> Table | None:
 
 
 def _choices(params: RecommendParams) -> pd.DataFrame:
-    table = _opened(params.choices, COLUMNS)
-    if table is None or not len(table):
-        return pd.DataFrame(columns=COLUMNS, dtype="str")
-    return read_choices(table, params.student_column, params.by)
+    return read_choices(params.choices, params.student_column, params.by)
 
 
 def _records(

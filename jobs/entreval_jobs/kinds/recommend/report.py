@@ -80,13 +80,22 @@ def _lists(found: Findings) -> Section:
         out=_students(found["opted_out"]),
     )
     rows: list[list[Cell]] = [
-        [_(_BASES[basis]), Bar(_students(count), (count or 0) / found["students"])]
+        [
+            _(_BASES[basis]),
+            _("Withheld") if count is None else Bar(figure(count, 0), count / found["students"]),
+        ]
         for basis, count in found["basis"].items()
     ]
     blocks: list[Block] = [
         Text(rules),
         Table([_("The first course rests on"), _("Students")], rows, "ll"),
     ]
+    if None in found["basis"].values():
+        text = _(
+            "A count under {fewest} is withheld, and so is any other that would give it away.",
+            fewest=FEWEST_STUDENTS,
+        )
+        blocks.append(Text(text))
     if most := found["most_listed"]:
         names = [row["name"] for row in most]
         if len(set(names)) < len(names):
