@@ -256,6 +256,18 @@ def test_a_university_runs_its_own_survey_and_recommendations(server, arrive, sm
     university.sees(re.compile(r"Respondents\s+40"))
 
 
+def test_a_live_page_asks_again_when_an_answer_breaks_off(server, arrive):
+    analyst = arrive(server, server.client().token)
+    analyst.page.add_init_script(
+        "window.reads = 0; Response.prototype.text = async () => { reads++; throw TypeError(); };"
+    )
+    analyst.menu("Operations")
+    assert analyst.page.locator("[data-live]").count() == 1
+    while analyst.page.evaluate("reads") < 2 and not analyst.errors:
+        analyst.page.wait_for_timeout(100)
+    assert analyst.errors == []
+
+
 def test_the_console_works_with_no_script_and_skips_to_the_content(server, arrive):
     analyst = arrive(server, server.client().token, java_script_enabled=False)
     analyst.menu("Data")

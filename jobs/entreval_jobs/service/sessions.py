@@ -1,6 +1,5 @@
 """Browser sessions. A token opens one, and it lasts no longer than that token is good."""
 
-import hashlib
 import secrets
 import time
 
@@ -12,7 +11,7 @@ from entreval_jobs.service.access import Caller
 from entreval_jobs.service.audit import record
 from entreval_jobs.service.context import Service
 from entreval_jobs.service.refusals import Busy, Unauthenticated
-from entreval_jobs.service.tokens import authenticate, holder_of
+from entreval_jobs.service.tokens import authenticate, digest_of, holder_of
 
 SESSION_SECONDS = 12 * 3600
 MOST_FAILURES, FAILURE_SECONDS = 10, 60
@@ -27,10 +26,6 @@ _FAILURES = select(func.count()).where(
 
 def new_secret() -> str:
     return secrets.token_urlsafe(32)
-
-
-def _digest(secret: str) -> str:
-    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
 def open_session(service: Service, token: str, address: str) -> str:
@@ -53,17 +48,17 @@ def open_session(service: Service, token: str, address: str) -> str:
             db.execute(insert(failed_sign_ins).values(address=address, at=now))
         else:
             session = {"token_id": caller.id, "expires_at": now + SESSION_SECONDS}
-            db.execute(insert(sessions).values(digest=_digest(secret), **session))
+            db.execute(insert(sessions).values(digest=digest_of(secret), **session))
             record(db, caller, "session.open", caller.id, address)
             return secret
     raise refusal
 
 
 def caller_of(service: Service, secret: str) -> Caller | None:
-    row = service.ledger.row(_LIVE, digest=_digest(secret), now=time.time())
+    row = service.ledger.row(_LIVE, digest=digest_of(secret), now=time.time())
     return None if row is None else holder_of(service, row.token_id)
 
 
 def close_session(service: Service, secret: str) -> None:
     with service.ledger.write() as db:
-        db.execute(delete(sessions).where(sessions.c.digest == _digest(secret)))
+        db.execute(delete(sessions).where(sessions.c.digest == digest_of(secret)))

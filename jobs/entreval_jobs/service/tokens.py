@@ -48,13 +48,13 @@ class TokenFilter(Paging):
     institution: Name | None = None
 
 
-def _digest(secret: str) -> str:
+def digest_of(secret: str) -> str:
     # A secret is 256 random bits, so a slow hash would add nothing.
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
 def authenticate(service: Service, secret: str) -> Caller:
-    row = service.ledger.row(_BY_DIGEST, digest=_digest(secret), now=time.time())
+    row = service.ledger.row(_BY_DIGEST, digest=digest_of(secret), now=time.time())
     if row is None:
         raise Unauthenticated(_("The token is missing, unknown, expired or revoked."))
     return Caller(*row)
@@ -78,7 +78,7 @@ def create_token(service: Service, caller: Caller, wanted: NewToken) -> IssuedTo
     secret, now = "entreval_" + secrets.token_urlsafe(32), time.time()
     values = {
         "id": new_id(),
-        "digest": _digest(secret),
+        "digest": digest_of(secret),
         "name": wanted.name or wanted.institution or wanted.role,
         "role": wanted.role,
         "institution": wanted.institution,

@@ -39,6 +39,11 @@ def describe(dataset: Dataset) -> str:
     return " · ".join(filter(None, (dataset.label, version, owner)))
 
 
+def holds_returns(dataset: Dataset) -> bool:
+    """The service stores a job's copy of the returns as a table, though it has no columns."""
+    return dataset.holds == "table" and dataset.name == "returns.zip" and not dataset.columns
+
+
 @dataclass(frozen=True)
 class Plan:
     """A kind, with the data sets that the address has chosen, and its form's first values."""
@@ -84,7 +89,8 @@ class Plan:
 def stored_choices(holds: Any, *, own: bool) -> dict[str, str]:
     """Data sets by id, the newest first. Schedules and collections follow only `own` labels."""
     found = list_datasets(service(), caller(), DatasetFilter(holds=holds, limit=_OFFERED)).items
-    return {d.id: describe(d) for d in found if not own or d.institution == caller().institution}
+    found = [d for d in found if not own or d.institution == caller().institution]
+    return {d.id: describe(d) for d in found if not holds_returns(d)}
 
 
 def plan_for(name: str) -> Plan:

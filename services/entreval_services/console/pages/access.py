@@ -6,7 +6,8 @@ from flask import Blueprint, request
 
 from entreval.language import _
 from entreval_jobs.service import tokens
-from entreval_jobs.service.tokens import IssuedToken, NewToken, TokenFilter
+from entreval_jobs.service.cautions import unknown_codes
+from entreval_jobs.service.tokens import NewToken, TokenFilter
 from entreval_services.api.requests import caller, service
 from entreval_services.console import wording
 from entreval_services.console.failures import Attempt
@@ -29,10 +30,12 @@ def _fields() -> dict[str, Field]:
     return {field.name: field for field in fields}
 
 
-def _issue() -> list[IssuedToken]:
+def _issue() -> Answer:
     codes = dict.fromkeys(_fields()["institution"].read(request.form) or [None])
     wanted = [filled(NewToken, request.form, institution=code) for code in codes]
-    return [tokens.create_token(service(), caller(), one) for one in wanted]
+    unknown = unknown_codes(service(), caller(), filter(None, codes))
+    issued = [tokens.create_token(service(), caller(), one) for one in wanted]
+    return page("issued", issued=issued, unknown=unknown)
 
 
 @blueprint.route("", methods=FORM)
@@ -40,7 +43,7 @@ def index() -> Answer:
     attempt = Attempt()
     if request.method == "POST":
         with attempt:
-            return page("issued", issued=_issue())
+            return _issue()
     found = tokens.list_tokens(service(), caller(), asked(TokenFilter))
     return page("access", attempt, found=found, fields=_fields().values(), now=datetime.now(UTC))
 

@@ -7,7 +7,7 @@ from entreval_jobs.service.bundles import blank_study, upload_bundle
 from entreval_jobs.service.datasets import Dataset, DatasetFilter
 from entreval_services.api.requests import caller, service, settings
 from entreval_services.console.failures import Attempt
-from entreval_services.console.planning import main_input, offered_kinds
+from entreval_services.console.planning import holds_returns, main_input, offered_kinds
 from entreval_services.console.rendering import FORM, Answer, asked, filled, go, page, sent_files
 
 blueprint = Blueprint("datasets", __name__, url_prefix="/data")
@@ -41,7 +41,7 @@ def show(dataset_id: str) -> Answer:
     dataset = datasets.get_dataset(service(), caller(), dataset_id)
     inputs = [(kind, *main_input(kind)) for kind in offered_kinds()]
     uses = [(kind, {name: dataset.id}) for kind, name, holds in inputs if holds == dataset.holds]
-    return page("dataset", dataset=dataset, uses=uses)
+    return page("dataset", dataset=dataset, uses=uses, holds_returns=holds_returns(dataset))
 
 
 @blueprint.post("/<dataset_id>/delete")

@@ -6,6 +6,7 @@ from entreval.language import _
 from entreval_jobs.kinds.evaluate import profile_name
 from entreval_jobs.reports.html import blocks_html
 from entreval_jobs.service import editions
+from entreval_jobs.service.cautions import omissions_of
 from entreval_jobs.service.editions import Edition, EditionFilter, NewEdition
 from entreval_jobs.service.evaluations import evaluation_in
 from entreval_services.api.requests import caller, service
@@ -38,9 +39,12 @@ def publish(job_id: str) -> Answer:
         service(), caller(), EditionFilter(year=result["year"])
     ).items
     current = next((e for e in same_year if e.title == result["title"] and not e.replaced_by), None)
+    if request.method == "GET" and current and current.job_id == job_id:  # the Back button
+        return go("editions.show", edition_id=current.id)
     hint = _("It is kept with the edition. Universities are not shown it.")
     reason = Field("reason", _("Reason for the correction"), hint, limits={"maxlength": 2000})
-    return page("publish", attempt, subject=subject, result=result, current=current, reason=reason)
+    shown = {"current": current, "omitted": omissions_of(service(), caller(), job_id)}
+    return page("publish", attempt, subject=subject, result=result, reason=reason, **shown)
 
 
 @blueprint.route("/editions/<edition_id>", methods=FORM)

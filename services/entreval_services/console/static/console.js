@@ -1,6 +1,7 @@
 // Comforts only: every page works without this script.
 
 const REFRESH_MILLISECONDS = 2000;
+const ANSWER_MILLISECONDS = 30000;
 const FOCUSABLE = "a, button, [tabindex]";
 
 function localiseTimes(root) {
@@ -21,8 +22,8 @@ function replaceKeepingFocus(region, fresh) {
 }
 
 async function freshPage() {
-  const answer = await fetch(location.href).catch(() => null);
-  if (!answer || answer.status >= 500) return null; // the server may be restarting
+  const answer = await fetch(location.href, { signal: AbortSignal.timeout(ANSWER_MILLISECONDS) });
+  if (answer.status >= 500) return null;
   return new DOMParser().parseFromString(await answer.text(), "text/html");
 }
 
@@ -32,7 +33,8 @@ async function follow(region) {
   let shown = "";
   for (;;) {
     await new Promise((resolve) => setTimeout(resolve, REFRESH_MILLISECONDS));
-    const page = document.hidden ? null : await freshPage();
+    // The server may be restarting: an answer that fails, stalls or breaks off is asked for again.
+    const page = document.hidden ? null : await freshPage().catch(() => null);
     if (!page) continue;
     const fresh = page.getElementById("live");
     const ended = !fresh?.hasAttribute("data-live");
