@@ -90,7 +90,7 @@ def _check_publishable(result: Mapping[str, Any], files: Mapping[str, Path]) -> 
         )
     if result["provisional"]:
         raise InputError(
-            _("A provisional run cannot be published. Fix its goalposts, and run it again.")
+            _("A provisional run cannot be published. Its notes say what it still lacks.")
         )
     if lost := [name for name in _published(result) if name not in files]:
         raise InputError(_("The draft has lost these files: {names}.", names=listed(lost)))

@@ -127,3 +127,18 @@ def test_what_is_no_form_in_the_returns_folder_is_named_and_stops_nothing(study,
     notes = run("check", study).stderr
     assert "returns/note.txt: This is no workbook" in notes
     assert "returns/forms.zip: This is no workbook" in notes
+
+
+def test_a_return_for_next_year_changes_nothing_of_this_years(example, tmp_path, run):
+    study = shutil.copytree(example, tmp_path / "study")
+    before = entreval.evaluate(study, draws=0).scores
+    run("forms", study, "--out", tmp_path / "forms", "--year", 2026)
+    fill(
+        tmp_path / "forms" / "universities" / "SYN001.xlsx",
+        study / "returns" / "a.xlsx",
+        [9000, 20],
+    )
+    assert entreval.evaluate(study, draws=0, year=2025).scores.equals(before)
+    early = entreval.evaluate(study, draws=0, year=2026)
+    assert early.provisional
+    assert "nobody has answered on C11" in early.notes[0]

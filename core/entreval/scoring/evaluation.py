@@ -36,7 +36,8 @@ def evaluate(
     `draws` (10,000 unless the study says otherwise) give the rank intervals; 0 gives none.
     Raises `InputError`, with every problem in the study.
     """
-    study = study if isinstance(study, Study) else load_study(study)
+    year = None if year is None else str(year)
+    study = study if isinstance(study, Study) else load_study(study, year=year)
     graded = study.year(year)
     draws = study.settings.draws if draws is None else draws
     if draws < 0:

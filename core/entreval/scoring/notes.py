@@ -21,7 +21,13 @@ def _codes(card: Scorecard, leaves: Iterable[int]) -> str:
 
 def _on_goalposts(card: Scorecard) -> Iterator[str]:
     leaves = card.leaves
-    if card.provisional:
+    if card.awaited.any():
+        yield _(
+            "This run is provisional, so it gives no grades and cannot be published: nobody has "
+            "answered on {codes} for this year.",
+            codes=_codes(card, np.flatnonzero(card.awaited)),
+        )
+    if not leaves.fixed.all():
         yield _(
             "This run is provisional, so it gives no grades and cannot be published: the peer "
             "group's range stands in for the goalposts of {codes}. Fix them with "
@@ -98,7 +104,7 @@ def _on_data(card: Scorecard) -> Iterator[str]:
             "These groups hold one institution, which therefore ranks first: {names}.",
             names=listed(alone),
         )
-    if (nobody := np.isnan(card.leaves.figures).all(axis=0)).any():
+    if (nobody := np.isnan(card.leaves.figures).all(axis=0) & ~card.awaited).any():
         yield _(
             "No institution has a figure or an answer for {codes} in this year.",
             codes=_codes(card, np.flatnonzero(nobody)),

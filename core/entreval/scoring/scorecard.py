@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from entreval.arrays import Floats
+from entreval.arrays import Floats, Mask
 from entreval.errors import InputError
 from entreval.language import _
 from entreval.scoring.grades import Hundredths, grades_of, hundredths, ranks_of
@@ -26,8 +26,15 @@ class Scorecard:
 
     @property
     def provisional(self) -> bool:
-        """Whether peers' figures stand in for some goalposts. There are then no grades."""
-        return not self.leaves.fixed.all()
+        """Whether goalposts or answers are still to come. There are then no grades."""
+        return bool(not self.leaves.fixed.all() or self.awaited.any())
+
+    @cached_property
+    def awaited(self) -> Mask:
+        """The judged and surveyed leaves on which nobody has answered for this year."""
+        answered = np.array(self.study.origins) != "measured"
+        silent = np.isnan(self.leaves.figures).all(axis=0) & self.leaves.applies.any(axis=0)
+        return np.asarray(answered & silent)
 
     @cached_property
     def leaf_scores(self) -> Floats:

@@ -15,7 +15,8 @@ from entreval.study.panel_building import build_panel
 from entreval.study.register import join_sheets
 from entreval.study.returns import read_returns
 from entreval.study.scheme import Node, Origin, Scheme
-from entreval.study.scheme_table import SCHEME_HEADERS, read_scheme, stray_leaves
+from entreval.study.scheme_checks import stray_leaves
+from entreval.study.scheme_table import SCHEME_HEADERS, read_scheme
 from entreval.study.snapshot import is_snapshot, load_snapshot
 from entreval.study.source import SETTINGS_FILE, Source, open_source
 from entreval.tables.table import Table
@@ -26,10 +27,15 @@ _TABLE_OF = {"measured": "indicators", "judged": "reviews", "surveyed": "survey"
 
 
 def load_study(
-    path: str | os.PathLike[str], returns: Path | None = None, *, complete: bool = True
+    path: str | os.PathLike[str],
+    returns: Path | None = None,
+    *,
+    year: str | None = None,
+    complete: bool = True,
 ) -> Study:
     """The study in a folder, a zip, a workbook or a snapshot, with any further `returns`.
 
+    `year` is the year to be graded, to which reviews and answers without a year belong.
     One that need not be `complete` may still await its figures and its experts' answers.
     """
     if is_snapshot(Path(path)):
@@ -37,10 +43,12 @@ def load_study(
             raise InputError(_("A snapshot is frozen, and takes no returns."))
         return load_snapshot(Path(path))
     with open_source(Path(path), returns) as source:
-        return read_study(source, complete=complete)
+        return read_study(source, year=year, complete=complete)
 
 
-def read_study(source: Source, *, complete: bool = True) -> Study:
+def read_study(source: Source, *, year: str | None = None, complete: bool = True) -> Study:
+    if year is not None:
+        source.settings = source.settings.model_copy(update={"year": year})
     return _Loader(source, complete).load()
 
 

@@ -150,7 +150,7 @@ def _owners(
 ) -> tuple[Integers, Integers]:
     """Each row's year, and its institution's position in that year's roster.
 
-    Rows with no year belong to the year that the settings name, else to the latest.
+    Rows with no year belong to the year that is graded.
     """
     year_column = settings.find(table, "year")
     if year_column and not (table.texts(year_column).str.len() > 3).any():

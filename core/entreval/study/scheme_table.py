@@ -1,10 +1,8 @@
-"""Reading a scheme from its table, and refusing one that is no sound tree."""
+"""A scheme as a table: reading it, and writing it back."""
 
 import re
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
@@ -15,25 +13,15 @@ from entreval.language import _
 from entreval.study import limits
 from entreval.study.outline import LEVEL_HEADERS, level_columns, outline_nodes, weight_columns
 from entreval.study.scheme import WORDED, Direction, Node, Origin, Scheme
+from entreval.study.scheme_checks import check_values, linked
 from entreval.tables.table import Table, number_text
-from entreval.tables.text import key, suggestion
+from entreval.tables.text import key
 
 Choice = TypeVar("Choice")
 
 _WORDS = [name for what in WORDED for name in (what, f"{what}_zh")]
 SCHEME_HEADERS = ("code", "parent", "name", "weight", "worst", "best", *LEVEL_HEADERS)
 _READ = ("code", "parent", "direction", "worst", "best", "per", "allow_na", "source", *_WORDS)
-_RESERVED = {
-    "institution",
-    "name",
-    "group",
-    "year",
-    "score",
-    "grade",
-    "rank",
-    "ranklow",
-    "rankhigh",
-}
 _DIRECTIONS: dict[Direction, str] = {
     "benefit": "+ positive higher max 正向 正 效益型 极大型 正向指标",
     "cost": "negative lower min 负向 逆向 负 成本型 极小型 负向指标 逆向指标",
@@ -62,12 +50,8 @@ def read_scheme(table: Table, faults: Problems | None = None) -> Scheme:
     if not nodes:
         raise InputError(Problem(_("The scheme lists no indicators."), table.origin))
     structure = Problems()
-    nodes = _linked(nodes, structure)
-    _check_weights(nodes, problems)
-    parents = {node.parent for node in nodes}
-    for node in nodes:
-        if fault := _goalpost_fault(node, node.code in parents):
-            problems.add(fault, node.place)
+    nodes = linked(nodes, structure)
+    check_values(nodes, problems)
     if structure.errors or faults is None or not nodes:
         problems.errors += structure.errors
         problems.raise_any()
@@ -166,121 +150,6 @@ def _goalposts(table: Table, problems: Problems) -> list[list[Any]]:
                 numbers = one_end.numbers(column, problems, one_unit=False)
                 found[end], percent = numbers.values, percent | numbers.percent
     return [*found.tolist(), percent.tolist()]
-
-
-def _linked(nodes: list[Node], problems: Problems) -> list[Node]:
-    """The nodes, with each parent given by its exact code."""
-    by_key: dict[str, Node] = {}
-    for node in filter(lambda node: node.code, nodes):
-        first = by_key.setdefault(key(node.code), node)
-        if first is not node:
-            message = _(
-                "The code {code} is also on row {row}.", code=node.code, row=first.place.row
-            )
-            problems.add(message, node.place)
-        if key(node.code) in _RESERVED:
-            message = _("{code} heads a column of its own. Choose another code.", code=node.code)
-            problems.add(message, node.place)
-    names = Counter(key(name) for node in nodes for name in set(node.names))
-    known = {key(n): node for node in nodes for n in node.names if names[key(n)] == 1} | by_key
-    linked = []
-    for node in by_key.values():
-        parent = known.get(key(node.parent))
-        if node.parent and not parent:
-            message = _(
-                "{code} has the parent {parent}, which is not in the scheme.",
-                code=node.code,
-                parent=node.parent,
-            )
-            others = (other.code for other in nodes if other is not node)
-            problems.add(message + suggestion(node.parent, others), node.place)
-        linked.append(replace(node, parent=parent.code if parent else node.parent))
-    _check_descent(linked, problems)
-    return linked
-
-
-def _check_descent(nodes: list[Node], problems: Problems) -> None:
-    parents = {node.code: node.parent for node in nodes}
-    for node in nodes:
-        line = [node.code]
-        while (
-            (parent := parents.get(line[-1])) and parent not in line and len(line) <= limits.DEPTH
-        ):
-            line.append(parent)
-        if parent == node.code == min(line):
-            chain = " → ".join([*line, parent])
-            message = _("{code} is its own ancestor: {chain}.", code=node.code, chain=chain)
-            problems.add(message, node.place)
-        with problems.gathering():
-            limits.check(len(line), limits.DEPTH, _("levels"), replace(node.place, row=None))
-
-
-def _check_weights(nodes: list[Node], problems: Problems) -> None:
-    families: dict[str, list[Node]] = {}
-    for node in nodes:
-        families.setdefault(node.parent, []).append(node)
-    for siblings in families.values():
-        given = [node for node in siblings if not np.isnan(node.weight)]
-        for node in siblings if given else []:
-            if np.isnan(node.weight):
-                message = _(
-                    "{code} has no weight, though its sibling {other} has. Give all one, or none.",
-                    code=node.code,
-                    other=given[0].code,
-                )
-                problems.add(message, node.place)
-            elif node.weight < 0:
-                message = _("{code} has a negative weight. Use the direction cost.", code=node.code)
-                problems.add(message, node.place)
-        if given and not any(node.weight for node in siblings):
-            message = _("{code} and its siblings all weigh 0.", code=siblings[0].code)
-            problems.add(message, siblings[0].place)
-
-
-def _goalpost_fault(node: Node, is_branch: bool) -> str | None:
-    code = node.code
-    if is_branch:
-        if node.per or node.direction != "benefit":
-            return _("{code} is a branch: direction and per belong on its indicators.", code=code)
-    elif node.direction == "target":
-        if not node.best <= node.best_to:
-            return _(
-                "{code} is a target, so best must be a value or a range, as 18..22.", code=code
-            )
-        if node.worst <= 0:
-            return _("{code} is a target, so worst is a distance from best, above 0.", code=code)
-    elif node.best_to > node.best or node.best_to < node.best:
-        return _("{code} has a range for best, so its direction must be target.", code=code)
-    elif node.worst == node.best:
-        return _("{code} has the same worst and best. They must differ.", code=code)
-    elif node.has_goalposts and (node.worst > node.best) != (node.direction == "cost"):
-        return _(
-            "{code} is a {direction}, but its worst is {worst:g} and its best {best:g}. "
-            "Swap them, or change the direction.",
-            code=code,
-            direction=node.direction,
-            worst=node.worst,
-            best=node.best,
-        )
-    return None
-
-
-def stray_leaves(scheme: Scheme) -> list[Problem]:
-    """Top-level indicators right below another's child: how merged parents come out in CSV."""
-    rows = sorted(scheme.nodes[1:], key=lambda node: node.place.row or 0)
-    return [
-        Problem(
-            _(
-                "{code} has no parent, so it counts as a whole dimension. If it belongs to "
-                "{parent}, as the row above does, write that in.",
-                code=node.code,
-                parent=above.parent,
-            ),
-            node.place,
-        )
-        for above, node in pairwise(rows)
-        if above.parent and not node.parent and node.code in scheme.leaf_index
-    ]
 
 
 def scheme_frame(scheme: Scheme) -> pd.DataFrame:

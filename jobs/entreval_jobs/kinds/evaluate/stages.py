@@ -25,7 +25,7 @@ def score(
 ) -> None:
     """`joined` are other jobs' sections for the province's report."""
     evaluation = evaluate(
-        study or load_study(params.study, params.returns),
+        study or load_study(params.study, params.returns, year=params.year),
         params.draws,
         year=params.year,
         random_state=params.seed,

@@ -30,7 +30,7 @@ def plan(params: ProvinceParams, unit: Unit) -> None:
     if is_snapshot(params.study):
         raise InputError(_("A snapshot holds no student's data. Replay it with evaluate."))
     with open_source(params.study, params.returns) as source:
-        study = read_study(source)
+        study = read_study(source, year=params.year)
         year = score_year(study, study.year(params.year)).year
         save_snapshot(study, unit.scratch(SNAPSHOT))
         planner = _Planner(source, params, unit, year_of(year.label))

@@ -71,7 +71,7 @@ def _standing(profile: Profile) -> list[Block]:
         listed = ", ".join(f"{_(grade)} {share_text(share)}" for grade, share in shares if share)
         blocks.append(Text(_("Grades in those draws: {shares}.", shares=listed)))
     if profile.grade is None:
-        text = _("This run is provisional: it has no fixed goalposts, and so no grades.")
+        text = _("This run is provisional, and so gives no grades.")
         blocks.append(Note(text, warning=True))
     return blocks
 

@@ -15,7 +15,7 @@ from entreval_services.cli.options import PATH, language_option, year_option
 @year_option
 @language_option
 def command(path: Path, year: str | None) -> None:
-    study = load_study(path)
+    study = load_study(path, year=year)
     # While returns are still coming in, the latest year is the one to check, however few it has.
     checked = study.year(year or study.settings.year or study.years[-1].label or None)
     flags = [flag for flag in check_study(study, checked) if flag.kind != "no return"]
