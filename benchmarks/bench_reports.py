@@ -2,19 +2,21 @@
 
 import json
 import os
-import resource
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
+import psutil
+
 from benchmarks.harness import DATA, Figure, record
 
 METHOD = (
     "`evaluate --reports` on the synthetic province, in a fresh process held to one core or to "
     "two. The time is that of the reports' stage, starting its worker included. Each report is an "
-    "HTML and a DOCX file with two charts. Memory is the peak of the process that runs the job."
+    "HTML and a DOCX file with two charts. Memory is that of the one-core process, "
+    "as its reports are written."
 )
 
 
@@ -23,20 +25,20 @@ def child(study: str, cores: str) -> None:
     from entreval_jobs.kinds.evaluate import EvaluateParams
     from entreval_jobs.local import run_job
 
-    marks = []
+    marks, memory = [], {}
 
-    def progress(stage: str, _done: int, _total: int) -> None:
+    def progress(stage: str, done: int, _total: int) -> None:
         if stage == "reports":
             marks.append(time.perf_counter())
+            memory[done] = psutil.Process().memory_info().rss // 2**20
 
     with tempfile.TemporaryDirectory() as out:
         params = EvaluateParams(study=Path(study), reports=True)
         run_job("evaluate", params, Path(out), progress=progress)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
-    print(json.dumps([marks[-1] - marks[0], peak]))
+    print(json.dumps([marks[-1] - marks[0], memory[50], memory[max(memory)]]))
 
 
-def measured(institutions: int, cores: int) -> tuple[float, int]:
+def measured(institutions: int, cores: int) -> tuple[float, int, int]:
     study = DATA / f"reports-{institutions}"
     if not study.exists():
         command = ["example", study, "--institutions", str(institutions), "--students", "20"]
@@ -47,7 +49,7 @@ def measured(institutions: int, cores: int) -> tuple[float, int]:
 
 def main() -> None:
     measured(50, 2)  # compiles the tree's kernels, if nothing has yet
-    (one, large), (two, _peak), (_time, small) = measured(200, 1), measured(200, 2), measured(50, 1)
+    (one, small, large), (two, *_memory) = measured(200, 1), measured(200, 2)
     figures = [
         Figure(
             "200 reports on two cores",
@@ -59,12 +61,12 @@ def main() -> None:
             one / two >= 1.8,
         ),
         Figure(
-            "Memory for 200 reports",
-            "the same for 50",
+            "Memory after the 200th report",
+            "after the 50th",
             f"{small} MB",
             f"{large} MB",
             f"{large / small:.2f}× the memory",
-            "no growth",
+            "no growth: within 1.1×",
             large <= 1.1 * small,
         ),
     ]

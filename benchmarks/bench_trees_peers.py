@@ -20,7 +20,7 @@ _C50 = """
 files <- commandArgs(TRUE)
 train <- read.csv(files[1]); test <- read.csv(files[2]); last <- ncol(train)
 model <- C50::C5.0(train[-last], factor(train[[last]]))
-cat(sub(".*Time: ([0-9.]+) secs.*", "\\\\1", model$output), "",
+cat(sub(" secs.*", "", sub(".*Time: ", "", model$output)), "",
     mean(predict(model, test[-last]) == test[[last]]), "", format(packageVersion("C50")))
 """
 

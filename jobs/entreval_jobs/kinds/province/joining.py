@@ -23,9 +23,13 @@ _TITLES = {
     "cluster": N_("Groups of students"),
 }
 _SURVEYS = ("quality", "mentality")
-# A survey's first sections give its scores and what drives them; the rest is on its models.
+# A survey's first sections give its scores, and its ranking or drivers.
 _SURVEY_SECTIONS = 2
 _NOTES_SHOWN = 5
+
+
+def _findings_of(part: str, institution: str) -> str:
+    return f"{part}/{grouping.folder_of(institution)}/findings.json"
 
 
 def _survey_blocks(part: str, findings: dict[str, Any]) -> list[Block]:
@@ -40,7 +44,7 @@ def _province_section(part: str, unit: Unit) -> Section:
         text = _("This job could not run: {reason}", reason=unit.asides[part])
         return Section(_(_TITLES[part]), [Note(text, warning=True)])
     result = unit.earlier_json(f"{part}/{RESULT}")
-    blocks: list[Block] = [Bullets(result["headline"])]
+    blocks: list[Block] = [Bullets(result["headline"][: 2 if part in _SURVEYS else None])]
     if names := list(result["set_aside"]):
         blocks.append(
             Note(
@@ -48,7 +52,9 @@ def _province_section(part: str, unit: Unit) -> Section:
             )
         )
     if part in _SURVEYS:
-        blocks += _survey_blocks(part, result["province"])
+        files = (_findings_of(part, each["institution"]) for each in result["universities"])
+        universities = list(map(unit.earlier_json, files))
+        blocks += _survey_blocks(part, result["province"] | {"universities": universities})
     else:
         blocks += map(Note, result["notes"][:_NOTES_SHOWN])
     text = _(
@@ -70,7 +76,7 @@ def report(params: ProvinceParams, unit: Unit) -> None:
     names = (unit.key, unit.earlier_json(profile_name(unit.key))["name"])
     sections = []
     for part in filter(lambda part: is_running(part, unit), _SURVEYS):
-        files = (f"{part}/{grouping.folder_of(name)}/findings.json" for name in names)
+        files = (_findings_of(part, name) for name in names)
         if file := next(filter(unit.has, files), None):
             sections.append(
                 Section(_(_TITLES[part]), _survey_blocks(part, unit.earlier_json(file)))
