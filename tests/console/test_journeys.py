@@ -172,9 +172,12 @@ def test_a_job_is_followed_by_university_and_retried_and_another_cancelled(
     server, arrive, tmp_path
 ):
     api, trace = server.client(), Trace(tmp_path / "trace")
-    trace.set("hold-1")
+    trace.set("hold-0", "hold-1")
     analyst = arrive(server, api.token)
     analyst.page.goto(f"/jobs/{api.submit(trace=trace)['id']}")
+    # Once a unit has proved quick, the next are claimed together, and U2 would wait behind U1.
+    trace.process_of(1)
+    trace.clear("hold-0")
     analyst.sees(re.compile(r"U1\s+◐ Running\s+U0\s+✓ Finished\s+U2\s+✓ Finished"))
     trace.set("kill-1")
     os.kill(trace.process_of(1), signal.SIGKILL)
