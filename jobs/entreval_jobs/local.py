@@ -13,7 +13,7 @@ from typing import Any
 from entreval.errors import InputError, Place, Problem
 from entreval.language import _, speaking
 from entreval.threads import share_cores, thread_count
-from entreval_jobs.execution import execute, list_tasks
+from entreval_jobs.execution import check_names, execute, list_tasks
 from entreval_jobs.folders import FolderFiles, install, move, refuse_editions
 from entreval_jobs.kind import Params
 from entreval_jobs.kinds import load_kind
@@ -60,32 +60,20 @@ def run_job(
             tasks = list_tasks(stage, params, workspace)
             folders = [root / f"{index}-{at}" for at in range(len(tasks))]
             run = partial(_run_task, kind, index, params, workspace)
-            written: dict[str, tuple[str, Path]] = {}
+            written: dict[str, Path] = {}
             if tasks:
                 progress(stage.name, 0, len(tasks))
             outcomes = _outcomes(run, list(zip(tasks, folders, strict=True)), pool, workers)
             for done, (outcome, folder) in enumerate(zip(outcomes, folders, strict=True), 1):
                 asides |= outcome.set_aside
                 for name in outcome.files:
-                    _note_written(written, name, folder)
+                    written.setdefault(name, folder)
                 progress(stage.name, done, len(tasks))
-            for name, folder in written.values():
+            check_names(written)
+            for name, folder in written.items():
                 move(folder / name, files.root / name)
         install(files, out)
         return read_result(out)
-
-
-def _note_written(written: dict[str, tuple[str, Path]], name: str, folder: Path) -> None:
-    """Windows and macOS would give two names that differ in case alone to one file."""
-    other, _folder = written.setdefault(name.casefold(), (name, folder))
-    if other != name:
-        raise InputError(
-            _(
-                "“{one}” and “{other}” differ only in letter case. Give each its own code.",
-                one=other,
-                other=name,
-            )
-        )
 
 
 def _run_task(

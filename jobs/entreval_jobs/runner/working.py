@@ -4,7 +4,7 @@ import errno
 import logging
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +15,7 @@ from sqlalchemy import select
 import entreval
 from entreval.errors import EntrevalError, InputError
 from entreval.language import _, speaking
-from entreval_jobs.execution import execute, list_tasks
+from entreval_jobs.execution import check_names, execute, list_tasks
 from entreval_jobs.kind import Params, Source
 from entreval_jobs.kinds import kind_summaries, load_kind
 from entreval_jobs.ledger.database import UNAVAILABLE, Row
@@ -112,7 +112,7 @@ class _Work:
 
     def _plan(self, unit: Row) -> Attempt:
         params = self.params
-        _check_names(self.files)
+        check_names(self.files)
         stages = load_kind(self.run.kind).stages
         for index, stage in list(enumerate(stages))[unit.stage :]:
             if tasks := list_tasks(stage, params, self.workspace):
@@ -167,16 +167,3 @@ def _machine_fault(error: BaseException | None) -> str | None:
         name = type(error).__name__
         return _("The worker could not reach a file or a server ({error}).", error=name)
     return _machine_fault(error.__cause__ or error.__context__)
-
-
-def _check_names(names: Iterable[str]) -> None:
-    """Windows and macOS would download two names that differ in case alone to one file."""
-    seen: dict[str, str] = {}
-    for name in names:
-        if (other := seen.setdefault(name.casefold(), name)) != name:
-            message = _(
-                "“{one}” and “{other}” differ only in letter case. Give each its own code.",
-                one=other,
-                other=name,
-            )
-            raise InputError(message)

@@ -1,9 +1,6 @@
 """Profile students' entrepreneurial mentality, and test how well it predicts an outcome."""
 
-from __future__ import annotations
-
-from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from pydantic import Field
 
@@ -11,9 +8,6 @@ from entreval.language import N_
 from entreval_jobs import grouping
 from entreval_jobs.kind import Kind, Stage, deferred
 from entreval_jobs.surveys.params import SurveyParams
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 class MentalityParams(SurveyParams):
@@ -27,12 +21,6 @@ class MentalityParams(SurveyParams):
     hidden: int = Field(14, ge=1, le=100, description=N_("The networks' hidden units."))
 
 
-def _predict(folder: Path, table: Path) -> pd.DataFrame:
-    from entreval_jobs.kinds.mentality.work import predict
-
-    return predict(folder, table)
-
-
 _WORK = f"{__name__}.work"
 
 KIND = Kind(
@@ -43,5 +31,5 @@ KIND = Kind(
         Stage("universities", deferred(_WORK, "university"), grouping.tasks, tolerant=True),
         Stage("summary", deferred(_WORK, "summary")),
     ],
-    _predict,
+    deferred(_WORK, "predict"),
 )

@@ -1,9 +1,6 @@
 """Turn a student survey into quality indices, and rank the universities by topic."""
 
-from __future__ import annotations
-
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from pydantic import Field
 
@@ -12,20 +9,11 @@ from entreval_jobs import grouping
 from entreval_jobs.kind import Kind, Stage, deferred
 from entreval_jobs.surveys.params import COLUMN, SurveyParams
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 
 class QualityParams(SurveyParams):
     target: Annotated[str, COLUMN] = Field(
         description=N_("The column of the outcome: yes or no, or a scale.")
     )
-
-
-def _predict(folder: Path, table: Path) -> pd.DataFrame:
-    from entreval_jobs.kinds.quality.work import predict
-
-    return predict(folder, table)
 
 
 _WORK = f"{__name__}.work"
@@ -38,5 +26,5 @@ KIND = Kind(
         Stage("universities", deferred(_WORK, "university"), grouping.tasks, tolerant=True),
         Stage("summary", deferred(_WORK, "summary")),
     ],
-    _predict,
+    deferred(_WORK, "predict"),
 )
