@@ -7,9 +7,9 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from entreval.language import N_, _
 from entreval_jobs.kind import Params, Queue
@@ -53,6 +53,19 @@ class EngineParams(Params):
         return _bytes(self.memory)
 
 
+class SplitParams(EngineParams):
+    """Parameters of such a job with `--by`, which splits the table in memory."""
+
+    if TYPE_CHECKING:
+        by: str | None = None  # each kind declares it, in its own place and words
+
+    @model_validator(mode="after")
+    def _splits_in_memory(self) -> Self:
+        if self.by and self.engine in ("local", "spark"):
+            raise ValueError(_("--by reads the table into memory. Leave out --engine, or --by."))
+        return self
+
+
 def _bytes(size: str) -> int:
     found = _SIZE.fullmatch(size)
     return int(float(found[1]) * 1024 ** (2 + "MGT".index(found[2].upper()))) if found else 0
@@ -60,6 +73,8 @@ def _bytes(size: str) -> int:
 
 def chosen_engine(params: EngineParams) -> EngineName:
     """`auto` is memory if the first input fits, else Spark if a master is set, else local."""
+    if isinstance(params, SplitParams) and params.by:
+        return "memory"
     if params.engine != "auto":
         return params.engine
     if _memory_needed(next(iter(params.inputs().values()))) <= params.memory_bytes:

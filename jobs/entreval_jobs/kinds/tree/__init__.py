@@ -1,20 +1,20 @@
 """Learn a C4.5 decision tree, and its rules in plain words."""
 
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
-from entreval.language import N_, _
+from entreval.language import N_
 from entreval.trees.settings import Criterion, Settings
 from entreval_jobs import grouping
-from entreval_jobs.engines import EngineParams, engine_queue
-from entreval_jobs.kind import ColumnOf, Kind, Queue, Source, Stage, deferred
+from entreval_jobs.engines import SplitParams, engine_queue
+from entreval_jobs.kind import ColumnOf, Kind, Source, Stage, deferred
 
 MODEL = "model.json"
 
 
-class TreeParams(EngineParams):
+class TreeParams(SplitParams):
     table: Annotated[Path, Source()] = Field(description=N_("A table with a row for each case."))
     target: Annotated[str, ColumnOf("table")] = Field(
         description=N_("The column of classes to predict.")
@@ -46,19 +46,9 @@ class TreeParams(EngineParams):
     compare: bool = Field(False, description=N_("Cross-validate all four criteria."))
     synthetic: bool = Field(False, description=N_("Mark the reports as made from synthetic data."))
 
-    @model_validator(mode="after")
-    def _splits_in_memory(self) -> Self:
-        if self.by and self.engine in ("local", "spark"):
-            raise ValueError(_("--by reads the table into memory. Leave out --engine, or --by."))
-        return self
-
     @property
     def settings(self) -> Settings:
         return Settings(**{name: getattr(self, name) for name in Settings.__dataclass_fields__})
-
-
-def _queue(params: TreeParams) -> Queue:
-    return "default" if params.by else engine_queue(params)
 
 
 _STAGES = f"{__name__}.stages"
@@ -67,7 +57,7 @@ KIND = Kind(
     "tree",
     TreeParams,
     [
-        Stage("tree", deferred(_STAGES, "learn"), queue=_queue),
+        Stage("tree", deferred(_STAGES, "learn"), queue=engine_queue),
         Stage("universities", deferred(_STAGES, "learn_own"), grouping.tasks, tolerant=True),
         Stage("summary", deferred(_STAGES, "summarise")),
     ],

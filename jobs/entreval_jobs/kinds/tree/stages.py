@@ -34,7 +34,7 @@ _ARRAYS = Path(MODEL).with_suffix(".npz").name
 
 
 def learn(params: TreeParams, unit: Unit) -> None:
-    engine_name = "memory" if params.by else chosen_engine(params)
+    engine_name = chosen_engine(params)
     if engine_name == "memory":
         dataset, table = _read_whole(params, unit)
         _model, findings = _write_tree(params, dataset, table.notices, unit.output)
