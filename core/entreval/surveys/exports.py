@@ -13,27 +13,12 @@ import pandas as pd
 from entreval.arrays import Floats
 from entreval.errors import InputError, Problem
 from entreval.language import _
+from entreval.privacy import PERSONAL_VALUE, QUESTION_NUMBER, asked, is_personal
 from entreval.tables.headers import spellings
 from entreval.tables.reading import open_table
 from entreval.tables.table import Table
 from entreval.tables.text import key
 
-_QUESTION_NUMBER = re.compile(r"^(\d+) ?[、.]\s*(?:\((\d+)\))?\s*")
-_ASKING = re.compile(
-    r"^(请问|请输入|请填写|请选择|请留下|(please)?enter|whatis)?(您的?|你的?|your)?"
-)
-_PERSONAL = re.compile(
-    r"(来自)?ip(address|地址)?|(recipient|first|last|full|user|given|family|student|sur)*name"
-    r"|(recipient)?e-?mail(address)?|(tele|mobile|cell)?phone(number|no\.?)?|mobile(number)?|tel"
-    r"|external(data)?reference|location(latitude|longitude|accuracy)|(home)?address"
-    r"|(学生|真实)?姓名|名字|昵称|用户名|(手机|(联系)?电话)(号码?)?|联系方式|(电子)?(邮箱|邮件)(地址)?"
-    r"|身份证(号码?)?|微信(号|昵称)?|qq(号码?)?|openid|(家庭)?[住地]址|地理位置.*|来源详情"
-)
-_PERSONAL_VALUE = (
-    r"(\d{1,3}\.){3}\d{1,3}.*|\S+@\S+\.\S+|(\+?86[ -]?)?1[3-9]\d[ -]?\d{4}[ -]?\d{4}"
-    r"|\+\d[\d ()-]{7,}|\(?\d{3}\)?[ -]\d{3}-\d{4}"
-    r"|[1-8]\d{5}(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d{4}[\dXx]"  # a resident identity number
-)
 _LOGIN = r"[A-Za-z][a-z]+[._][A-Za-z][a-z]+\d+"
 _NETWORK = re.compile(r"(来自)?ip.*|location.*|地理位置.*|来源详情")
 _DURATIONS = ("所用时间", "答题时长", "Duration (in seconds)", "duration", "seconds")
@@ -47,12 +32,6 @@ _UNIVERSITY = re.compile(
     r"(所在|就读|来自)?的?(哪所|哪个)?(学校|院校|高校|大学)(名称)?(是)?"
     r"|(which|what)?(university|institution|college|school)(name|doyouattend)?"
 )
-
-
-def _asked(header: str) -> str:
-    """What a question asks for, without its number, its politeness or its punctuation."""
-    text = key(_QUESTION_NUMBER.sub("", unicodedata.normalize("NFKC", header)))
-    return _ASKING.sub("", re.sub(r"\(.*\)|[:?*。]", "", text))
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +50,7 @@ class Export:
         for column in self.table.columns:
             header = unicodedata.normalize("NFKC", column)
             names = [self.wording.get(column, "")]
-            if number := _QUESTION_NUMBER.match(header):
+            if number := QUESTION_NUMBER.match(header):
                 header, short = header[number.end() :], "_".join(filter(None, number.groups()))
                 names += [short, f"Q{short}", header]
             # A row of a grid is `question [row]` or `question—row`.
@@ -90,7 +69,7 @@ class Export:
     @property
     def contacts(self) -> list[str]:
         """The personal columns that tell people apart, as a shared network or place does not."""
-        return [c for c in self.personal.columns if not _NETWORK.fullmatch(_asked(c))]
+        return [c for c in self.personal.columns if not _NETWORK.fullmatch(asked(c))]
 
     def find(self, name: str) -> str | None:
         """The column that `name` heads, or whose question has that number, code or wording."""
@@ -119,14 +98,14 @@ class Export:
         asking = (
             column
             for column in self.table.columns
-            if _UNIVERSITY.fullmatch(asked := _asked(self.wording.get(column, column)))
-            or asked in spellings("institution")
+            if _UNIVERSITY.fullmatch(subject := asked(self.wording.get(column, column)))
+            or subject in spellings("institution")
         )
         return self.find("institution") or next(asking, None)
 
     def student(self) -> str | None:
         """The column of student numbers, if there is one."""
-        asking = (c for c in self.table.columns if _asked(c) in spellings("student"))
+        asking = (c for c in self.table.columns if asked(c) in spellings("student"))
         return self.table.find("student") or next(asking, None)
 
     def student_like(self, name: str) -> str:
@@ -175,12 +154,12 @@ def _seconds(text: str) -> float:
 
 def looks_personal(cells: pd.Series) -> pd.Series:
     """Which cells are an IP address, an e-mail address, a phone number or an identity number."""
-    return cells.str.fullmatch(_PERSONAL_VALUE)
+    return cells.str.fullmatch(PERSONAL_VALUE)
 
 
 def quotable(cell: str) -> str:
     """A cell as a message may quote it: why a university was set aside goes into the result."""
-    return re.sub(_PERSONAL_VALUE, "•••", cell[:200])[:80]
+    return re.sub(PERSONAL_VALUE, "•••", cell[:200])[:80]
 
 
 def publishable(identifiers: pd.Series) -> pd.Series:
@@ -212,7 +191,7 @@ def export_of(table: Table) -> Export:
         column
         for column in table.columns
         if any(
-            _PERSONAL.fullmatch(_asked(text))
+            is_personal(text)
             for text in (table.headers.get(column, column), wording.get(column, ""))
         )
     ]
