@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from entreval.errors import EntrevalError as EntrevalError
     from entreval.errors import InputError as InputError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 ensure_cache_folder()
 
