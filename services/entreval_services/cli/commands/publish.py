@@ -1,6 +1,7 @@
 """Freeze an evaluation as an edition."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -16,7 +17,10 @@ from entreval_services.cli.options import PATH, language_option
 @click.option("--out", type=PATH, required=True, help="A new folder for the edition.")
 @click.option("--replaces", type=PATH, help="The folder of the edition that this one corrects.")
 @click.option("--reason", default="", help="Why it is corrected.")
+@click.option(
+    "--accept-missing", is_flag=True, help="Publish although some universities sent no figures."
+)
 @language_option
-def command(draft: Path, out: Path, replaces: Path | None, reason: str) -> None:
-    freeze(read_result(draft), FolderFiles(draft), out, replaces=replaces, reason=reason)
+def command(draft: Path, out: Path, **options: Any) -> None:
+    freeze(read_result(draft), FolderFiles(draft), out, **options)
     click.echo(_("Published {path}. Its hash: {hash}", path=out, hash=edition_hash(out)))
