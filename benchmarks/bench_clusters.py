@@ -1,9 +1,4 @@
-"""GA-K-means beside scikit-learn and bkmeans, on dense and on sparse rows.
-
-bkmeans is no dependency. Install it first:
-    uv pip install --no-deps --target benchmarks/.data/peers-clusters \
-        -r benchmarks/requirements-clusters.txt
-"""
+"""GA-K-means beside scikit-learn and bkmeans, on dense and on sparse rows."""
 
 import sys
 import time
@@ -14,8 +9,9 @@ from typing import Any
 import numpy as np
 from sklearn.cluster import KMeans
 
+from benchmarks import peers
 from benchmarks.cluster_data import overlapping, ratings
-from benchmarks.harness import DATA, Figure, peer, record
+from benchmarks.harness import Figure, peer, record
 from entreval import GAKMeans
 
 K = 20
@@ -56,7 +52,7 @@ def _figure(
 
 
 def dense() -> None:
-    sys.path.append(str(DATA / "peers-clusters"))
+    sys.path.append(str(peers.bkmeans()))
     from bkmeans import BKMeans
 
     figures = []
@@ -85,9 +81,8 @@ def sparse() -> None:
 
 
 def main() -> None:
-    parts = {"dense": dense, "sparse": sparse}
-    for name in [name for name in parts if name in sys.argv] or parts:
-        parts[name]()
+    dense()
+    sparse()
 
 
 if __name__ == "__main__":

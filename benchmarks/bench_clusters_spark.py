@@ -103,6 +103,14 @@ def main() -> None:
             sum(times) >= 2 * ours,
         ),
         Figure(
+            "The same, against one run",
+            peer("pyspark", "MLlib KMeans"),
+            f"{np.mean(times):.1f} s",
+            f"{ours:.1f} s",
+            f"{ours / np.mean(times):.1f}× the time, SSE {error / np.mean(errors) - 1:+.2%}",
+            lost=ours > np.mean(times),
+        ),
+        Figure(
             "The driver's peak memory",
             "",
             "",

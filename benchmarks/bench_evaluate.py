@@ -10,7 +10,7 @@ import pandas as pd
 
 import entreval
 from benchmarks.harness import DATA, Figure, peer, record, seconds
-from entreval.synthetic.province import write_example
+from benchmarks.provinces import example
 
 INSTITUTIONS, INDICATORS, DRAWS = 3000, 28, 10_000
 METHOD = (
@@ -26,10 +26,8 @@ PEAK = (
 
 
 def studies() -> dict[str, Path]:
-    mixed, measured = DATA / "evaluate-mixed", DATA / "evaluate-measured"
+    mixed, measured = example(INSTITUTIONS, 30, seed=1), DATA / "evaluate-measured"
     if not measured.exists():
-        shutil.rmtree(mixed, ignore_errors=True)
-        write_example(mixed, INSTITUTIONS, students_each=30, random_state=1)
         measured.mkdir()
         scheme = pd.read_csv(mixed / "scheme.csv")
         leaves = scheme["direction"].notna()
@@ -69,6 +67,7 @@ def main() -> None:
                 f"{ours / bare:.2f}× the time",
                 "at most 1.5×, under 1 GB",
                 ours <= 1.5 * bare and peak < 1024,
+                lost=ours > bare,
             )
         )
     commands = (

@@ -1,156 +1,87 @@
-"""Each job through each way in, at the example's size and at ten times that.
+"""Each job through each way in, at the usual size and at ten times that."""
 
-The console submits the same jobs as the API does; `bench_console` times its pages.
-"""
-
-import os
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
-import pandas as pd
-
-import entreval
-from benchmarks.harness import DATA, Figure, record, seconds
-from entreval.synthetic.province import write_example
+from benchmarks.harness import Figure, command, record, seconds
+from benchmarks.provinces import example, model_jobs
 from entreval_jobs.kinds import load_kind
 from entreval_jobs.local import run_job
 from entreval_services.client import Client
-from tests.service.servers import embedded
+from tests.console.forms import through_console
+from tests.service.servers import Server, embedded
 
 METHOD = (
     "The synthetic province with 12 universities of 400 students, and with ten times the "
-    "universities (for `evaluate`, 300 and 3,000). Python is `run_job` in a process that has run "
-    "the job before. The command line is a new process. HTTP is an embedded server that has run "
-    "the job before, from upload to download. Single runs."
+    "universities. `evaluate` has 300 and 3,000 universities, or 20 and 200 with `--reports`. "
+    "Python is a process that has run the job before. The command line is a new process, so it "
+    "pays for its imports. HTTP and the console are embedded servers that have run the job "
+    "before, timed from the upload to the download. The target applies where Python takes 10 s "
+    "or more. Single runs."
 )
 LONG_SECONDS = 10
+DEFAULTS = {
+    "ENTREVAL_LEASE_SECONDS": "60",
+    "ENTREVAL_HEARTBEAT_SECONDS": "10",
+    "ENTREVAL_SWEEP_SECONDS": "5",
+    "ENTREVAL_RESEND_SECONDS": "30",
+}
 
 
-def jobs(study: Path) -> dict[str, dict[str, object]]:
-    survey, by = study / "survey.csv", {"by": "institution"}
-    tables = {name: study / f"{name}.csv" for name in ("ratings", "students", "courses")}
+def jobs(graded: int, reported: int, modelled: int, students: int) -> dict[str, dict]:
+    """Each job's parameters, under its command."""
+    study = example(modelled, students)
     return {
-        "tree": {"table": survey, "target": "intends"},
-        "quality": {"survey": survey, "target": "satisfied"},
-        "mentality": {"survey": survey, "target": "intends"},
-        "cluster": {"table": tables["students"]},
-        "recommend": tables | by,
+        "evaluate": {"study": example(graded, 10)},
+        "evaluate --reports": {"study": example(reported, 10), "reports": True},
+        **model_jobs(study),
+        "province": {"study": study},
     }
 
 
-def example(institutions: int, students: int) -> Path:
-    folder = DATA / f"interfaces-{institutions}-{students}"
-    if not folder.exists():
-        write_example(folder, institutions, students, random_state=3)
-    return folder
-
-
-def command(*arguments: object, **environment: str) -> None:
-    words = [sys.executable, "-m", "entreval_services", *map(str, arguments)]
-    subprocess.run(words, check=True, capture_output=True, env=os.environ | environment)
-
-
-def ways_in(kind: str, values: dict, client: Client, out: Path) -> list[float]:
+def ways_in(kind: str, values: dict, api: Server, console: Server, out: Path) -> list[float]:
     (_name, first), *options = values.items()
+    flags = [f"--{name}" if value is True else f"--{name}={value}" for name, value in options]
+    client, token = Client(api.url, api.client().token), console.client().token
 
     def over_http() -> None:
         sent = {n: client.upload(v)["id"] if isinstance(v, Path) else v for n, v in values.items()}
         job = client.wait(client.submit(kind, sent)["id"], lambda *_progress: None)
         assert (job["status"], job["cached"]) == ("succeeded", False), job
-        client.download(job["id"], out)
+        client.download(job["id"], out / "http")
 
     ways = (
-        lambda: run_job(kind, load_kind(kind).params(**values), out),
-        lambda: command(kind, first, "--out", out, *(f"--{n}={v}" for n, v in options)),
+        lambda: run_job(kind, load_kind(kind).params(**values), out / "python"),
+        lambda: command(kind, first, "--out", out / "line", *flags),
         over_http,
+        lambda: through_console(console.url, token, kind, values, out / "console"),
     )
     return [seconds(way, 1) for way in ways]
 
 
-def by_interface(client: Client, out: Path) -> list[Figure]:
-    sizes = [(example(3, 200), example(40, 10)), (example(12, 400), example(300, 10))]
-    sizes.append((example(120, 400), example(3000, 10)))
-    figures = []
-    warm, small, large = ({"evaluate": {"study": e}} | jobs(s) for s, e in sizes)
-    for kind in warm:
-        _first, usual, tenfold = (
-            ways_in(kind, size[kind], client, out / kind) for size in (warm, small, large)
-        )
-        for size, (python, line, http) in (("the usual size", usual), ("ten times that", tenfold)):
-            added, long = max(line, http) / python - 1, python >= LONG_SECONDS
-            figures.append(
-                Figure(
-                    f"`{kind}`, {size}",
-                    "from Python",
-                    f"{python:.1f} s",
-                    f"command line {line:.1f} s, HTTP {http:.1f} s",
-                    f"at most {added:+.0%}",
-                    "at most +20% on a job of 10 s" if long else "",
-                    added <= 0.2 if long else None,
-                )
-            )
-    return figures
-
-
-def starting_up(out: Path) -> list[Figure]:
-    survey = example(120, 400) / "survey.csv"
-    book = DATA / "interfaces.xlsx"
-    if not book.exists():
-        pd.read_csv(survey).to_excel(book, index=False)
-    ours, theirs = (
-        seconds(read, 1)
-        for read in (
-            lambda: entreval.read_table(book),
-            lambda: pd.read_excel(book, engine="calamine"),
-        )
+def figure(work: str, python: float, *others: float) -> Figure:
+    added, long = max(others) / python - 1, python >= LONG_SECONDS
+    return Figure(
+        work,
+        "from Python",
+        f"{python:.1f} s",
+        "command line {:.1f} s, HTTP {:.1f} s, console {:.1f} s".format(*others),
+        f"at most {max(others) - python:+.1f} s, {added:+.0%}",
+        "at most +20%" if long else "",
+        added <= 0.2 if long else None,
     )
-    small = example(3, 200) / "survey.csv"
-    tree = ("tree", small, "--target", "intends", "--out", out / "first")
-    cold, warm = (
-        seconds(lambda: command(*tree, NUMBA_CACHE_DIR=str(out / "cache")), 1) for _ in range(2)
-    )
-    predicting = {
-        kind: seconds(
-            lambda kind=kind: command("predict", out / kind, survey, "--out", out / "p.csv"), 1
-        )
-        for kind in ("tree", "quality", "mentality")
-    }
-    return [
-        Figure(
-            "Reading a workbook of 48,000 × 47",
-            "pandas with calamine, checking nothing",
-            f"{theirs:.1f} s",
-            f"{ours:.1f} s",
-            f"{ours / theirs:.2f}× the time",
-        ),
-        Figure(
-            "The first `tree` after installing",
-            "the second",
-            f"{warm:.1f} s",
-            f"{cold:.1f} s",
-            "compiles once",
-        ),
-        *(
-            Figure(
-                f"`predict` with a `{kind}` model, 48,000 rows",
-                "",
-                "",
-                f"{time:.1f} s",
-                "start-up included",
-            )
-            for kind, time in predicting.items()
-        ),
-    ]
 
 
 def main() -> None:
-    defaults = {"ENTREVAL_LEASE_SECONDS": "60", "ENTREVAL_HEARTBEAT_SECONDS": "10"}
-    with tempfile.TemporaryDirectory() as folder:
-        with embedded(**defaults, ENTREVAL_SWEEP_SECONDS="5") as server:
-            figures = by_interface(Client(server.url, server.client().token), Path(folder))
-        figures += starting_up(Path(folder))
+    warming = jobs(40, 3, 3, 200)
+    sizes = {"the usual size": jobs(300, 20, 12, 400), "ten times that": jobs(3000, 200, 120, 400)}
+    figures = []
+    with embedded(**DEFAULTS) as api, embedded(**DEFAULTS) as console:
+        for job in warming:
+            for size, found in {"": warming, **sizes}.items():
+                with tempfile.TemporaryDirectory() as out:
+                    times = ways_in(job.split()[0], found[job], api, console, Path(out))
+                figures += [figure(f"`{job}`, {size}", *times)] if size else []
     record("interfaces", "Each way in", METHOD, figures)
 
 

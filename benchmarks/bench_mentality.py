@@ -62,7 +62,8 @@ def main() -> None:
             for name, (seconds, shown) in ours.items():
                 if name == "GA-BP" or solver == "adam":
                     work, ratio = f"{name}, {rows:,} × 23", _ratio(theirs[0], seconds)
-                    figures.append(harness.Figure(work, peer, theirs[1], shown, ratio))
+                    lost = seconds > theirs[0]
+                    figures.append(harness.Figure(work, peer, theirs[1], shown, ratio, lost=lost))
     method = (
         "Synthetic answers, 14 tanh units, and AUC on 20,000 fresh rows. GA-BP's time includes the "
         "whole GA (50 networks for 100 generations, each scored on every row) and the choice of "

@@ -84,9 +84,9 @@ def known_students(name):
 
 def compared(work, peer, theirs, ours, target, meets):
     outcome = f"{ours / theirs - 1:+.1%}"
-    return Figure(
-        work, peer, f"{theirs:.4f}", f"{ours:.4f}", outcome, target, bool(meets(ours / theirs))
-    )
+    lost = ours > theirs if "RMSE" in work else ours < theirs
+    shown = f"{theirs:.4f}", f"{ours:.4f}"
+    return Figure(work, peer, *shown, outcome, target, bool(meets(ours / theirs)), lost)
 
 
 def new_students(work, rows, students, signal):

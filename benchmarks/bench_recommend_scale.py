@@ -1,18 +1,11 @@
-"""The `recommend` job on a million students, from CSV files: its time and peak memory.
+"""The `recommend` job on a million students, from CSV files: its time and peak memory."""
 
-The files are written on the first run. `--prepare` writes them and stops.
-"""
-
-import os
-import shutil
-import subprocess
-import sys
-import time
+import tempfile
 
 import pyarrow as pa
 from pyarrow import csv
 
-from benchmarks.harness import Figure, record
+from benchmarks.harness import Figure, command, record
 from benchmarks.recommend_data import FOLDER, synthetic
 
 SIZES = (250_000, 1_000_000)
@@ -32,15 +25,8 @@ def files(students):
 
 def measured(students):
     ratings, attributes = files(students)
-    out = FOLDER / "out"
-    command = ["-m", "entreval_services", "recommend", ratings, "--students", attributes]
-    start = time.perf_counter()
-    with subprocess.Popen([sys.executable, *command, "--out", out]) as job:
-        _pid, status, usage = os.wait4(job.pid, 0)
-    seconds, gigabytes = time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9
-    if status:
-        raise SystemExit("The job failed.")
-    shutil.rmtree(out)
+    with tempfile.TemporaryDirectory(dir=FOLDER) as out:
+        seconds, gigabytes = command("recommend", ratings, "--students", attributes, "--out", out)
     work = (
         f"`auto`: {students:,} students, {RATINGS_EACH * students:,} ratings, {COURSES:,} courses"
     )
@@ -49,11 +35,6 @@ def measured(students):
 
 
 def main():
-    if "--prepare" in sys.argv:
-        print(*map(files, SIZES), sep="\n")
-        return
-    # In a process of its own, since a child's peak memory starts from its parent's.
-    subprocess.run([sys.executable, "-m", __spec__.name, "--prepare"], check=True)
     record(
         "recommend_scale",
         "Recommender: a million students",

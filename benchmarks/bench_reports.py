@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.harness import DATA, Figure, record
+from benchmarks.harness import Figure, record
 
 METHOD = (
     "`evaluate --reports` on the synthetic province, in a fresh process held to one core or to "
@@ -39,12 +39,11 @@ def child(study: str, cores: str) -> None:
 
 
 def measured(institutions: int, cores: int) -> tuple[float, int, int]:
-    study = DATA / f"reports-{institutions}"
-    if not study.exists():
-        command = ["example", study, "--institutions", str(institutions), "--students", "20"]
-        subprocess.run([sys.executable, "-m", "entreval_services", *command], check=True)
-    command = [sys.executable, "-m", "benchmarks.bench_reports", study, str(cores)]
-    return tuple(json.loads(subprocess.check_output(command)))
+    from benchmarks.provinces import example
+
+    study = example(institutions, 20, seed=0)
+    words = [sys.executable, "-m", "benchmarks.bench_reports", study, str(cores)]
+    return tuple(json.loads(subprocess.check_output(words)))
 
 
 def main() -> None:

@@ -66,6 +66,7 @@ def measure() -> list[Figure]:
                     f"{ours / theirs:.2f}× the rate",
                     "0.5×",
                     ours / theirs >= 0.5,
+                    lost=ours < theirs,
                 )
             )
     return figures

@@ -48,6 +48,7 @@ def tiny_units() -> list[Figure]:
             f"{theirs / taken:.2f}× the rate",
             "0.5×",
             theirs / taken >= 0.5,
+            lost=taken > theirs,
         )
         for work, taken in (
             ("1,000 empty units", ours),

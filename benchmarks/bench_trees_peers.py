@@ -1,8 +1,4 @@
-"""C4.5 beside Weka's J48 and Quinlan's C5.0.
-
-Needs Debian's `weka`, and conda-forge's `r-c50`:
-micromamba create -p benchmarks/.data/c50 -c conda-forge r-c50
-"""
+"""C4.5 beside Weka's J48 and Quinlan's C5.0."""
 
 import re
 import subprocess
@@ -10,12 +6,11 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from benchmarks.harness import DATA, Figure, record, seconds
+from benchmarks.harness import Figure, record, seconds
+from benchmarks.peers import c50, weka
 from benchmarks.tree_data import answers, measurements
 from entreval import C45Classifier
 
-_WEKA = ["java", "-Xmx12g", "-cp", "/usr/share/java/weka.jar"]
-_RSCRIPT = DATA / "c50" / "bin" / "Rscript"
 _C50 = """
 files <- commandArgs(TRUE)
 train <- read.csv(files[1]); test <- read.csv(files[2]); last <- ncol(train)
@@ -35,16 +30,17 @@ def _write(x, y, path):
 
 
 def _j48(train, test):
+    java = ["java", "-Xmx12g", "-cp", weka()]
     files = ["-t", train.with_suffix(".arff"), "-T", test.with_suffix(".arff")]
-    text = subprocess.check_output([*_WEKA, "weka.classifiers.trees.J48", *files, "-o"], text=True)
-    version = subprocess.check_output([*_WEKA, "weka.core.Version"], text=True).split()[0]
+    text = subprocess.check_output([*java, "weka.classifiers.trees.J48", *files, "-o"], text=True)
+    version = subprocess.check_output([*java, "weka.core.Version"], text=True).split()[0]
     time = re.search(r"Time taken to build model: ([\d.]+)", text)[1]
     accuracy = re.findall(r"Correctly Classified Instances +\d+ +([\d.]+)", text)[-1]
     return f"Weka {version} J48", float(time), float(accuracy) / 100
 
 
 def _c50(train, test):
-    output = subprocess.check_output([_RSCRIPT, "-e", _C50, train, test], text=True)
+    output = subprocess.check_output([c50(), "-e", _C50, train, test], text=True)
     time, accuracy, version = output.split()
     return f"C5.0 (R C50 {version})", float(time), float(accuracy)
 
@@ -63,7 +59,8 @@ def _figures(work, generate, rows, peers):
             name,
             f"{time:.1f} s, {accuracy:.1%} right",
             f"{our_time:.2f} s, {our_accuracy:.1%} right",
-            f"{time / our_time:.1f}×",
+            f"{time / our_time:.1f}×, {100 * (our_accuracy - accuracy):+.1f} points",
+            lost=accuracy - our_accuracy > 0.001,
         )
         for name, time, accuracy in results
     ]

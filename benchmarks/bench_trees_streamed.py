@@ -1,12 +1,8 @@
 """The whole `tree` job on tables that are far larger than its memory."""
 
-import os
-import subprocess
-import sys
 import tempfile
-import time
 
-from benchmarks.harness import DATA, Figure, record
+from benchmarks.harness import DATA, Figure, command, record
 from benchmarks.tree_data import answers_file
 
 _SIZES = (25_000_000, 100_000_000)
@@ -14,16 +10,8 @@ _OPTIONS = ("--target", "label", "--engine", "local", "--memory", "1GB", "--max-
 
 
 def _run(rows):
-    """The job's seconds, and its peak resident gigabytes."""
-    path = answers_file(rows)
     with tempfile.TemporaryDirectory(dir=DATA) as out:
-        command = [sys.executable, "-m", "entreval_services", "tree", path, *_OPTIONS, "--out", out]
-        start = time.perf_counter()
-        with subprocess.Popen(command) as process:
-            _pid, status, usage = os.wait4(process.pid, 0)
-        if status:
-            raise SystemExit("The job failed.")
-        return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9
+        return command("tree", answers_file(rows), *_OPTIONS, "--out", out)
 
 
 def main():

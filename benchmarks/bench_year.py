@@ -19,8 +19,8 @@ from pathlib import Path
 
 from sqlalchemy import update
 
-from benchmarks.harness import DATA, Figure, record
-from entreval.synthetic.province import write_example
+from benchmarks.harness import Figure, record
+from benchmarks.provinces import example
 from entreval_jobs.ledger.schema import schedules
 from scripts.cluster import CORE, SPARK
 from tests.service.servers import Api, Server, expect, running
@@ -139,19 +139,15 @@ def both_years(study: Path, kills: int, seed: int) -> tuple[Year, Year]:
         return calm, run_year(server, study, planned_kills(calm, kills, seed))
 
 
-def zipped_example(folder: Path, institutions: int, students_each: int) -> Path:
-    if not folder.with_suffix(".zip").exists():
-        shutil.rmtree(folder, ignore_errors=True)
-        write_example(folder, institutions, students_each, random_state=2)
-        shutil.make_archive(str(folder), "zip", folder)
-    return folder.with_suffix(".zip")
+def zipped(folder: Path) -> Path:
+    return Path(shutil.make_archive(str(folder), "zip", folder))
 
 
 def main() -> None:
-    study = zipped_example(DATA / "year", 150, 3520)
-    calm, killed = both_years(study, 55, int(sys.argv[1]) if sys.argv[1:] else 0)
+    folder = example(150, 3520, seed=2)
+    calm, killed = both_years(zipped(folder), 55, int(sys.argv[1]) if sys.argv[1:] else 0)
     same = calm.hashes == killed.hashes
-    with (DATA / "year" / "ratings.csv").open("rb") as ratings:
+    with (folder / "ratings.csv").open("rb") as ratings:
         method = METHOD.format(students=150 * 3520, ratings=sum(1 for _ in ratings) - 1)
     victims = ", ".join(f"{name} {count}" for name, count in sorted(killed.kills.items()))
     figure = Figure(

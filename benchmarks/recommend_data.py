@@ -7,11 +7,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.harness import DATA
+from benchmarks.harness import DATA, PUBLIC
+from benchmarks.peers import recommenders
 
-PUBLIC = Path(__file__).parents[2] / "shared" / "data"
 FOLDER = DATA / "recommend"
-PEERS = DATA / "recommend-peers" / "bin" / "python"
 
 
 def public(name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -68,16 +67,16 @@ def ask_peer(work: str, train: pd.DataFrame, test: pd.DataFrame) -> dict:
     paths = [FOLDER / f"{work}-{part}.parquet" for part in ("train", "test")]
     for rows, path in zip((train, test), paths, strict=True):
         rows.to_parquet(path, index=False)
-    script = Path(__file__).with_name("recommend_peers.py")
-    done = subprocess.run([PEERS, script, work, *paths], capture_output=True, text=True)
+    python, script = recommenders() / "bin/python", Path(__file__).with_name("recommend_peers.py")
+    done = subprocess.run([python, script, work, *paths], capture_output=True, text=True)
     if done.returncode:
         raise SystemExit(done.stderr)
     return json.loads(done.stdout.splitlines()[-1])
 
 
 def peer_accuracy(work: str, name: str, seed: int) -> dict:
-    """A peer's outcome on one split of a public set. It is kept, since it never changes."""
-    path = FOLDER / f"{work}-{name}-{seed}.json"
+    """A peer's outcome on one split of a public set. It is kept with the peer's installation."""
+    path = recommenders() / f"{work}-{name}-{seed}.json"
     if not path.exists():
         outcome = ask_peer(work, *split(public(name)[0], seed))
         path.write_text(json.dumps(outcome), encoding="utf-8")

@@ -20,10 +20,10 @@ PACKAGES = {
 }
 
 
-async def fetch(packages: list[str]) -> None:
+async def fetch(packages: list[str], prefix: Path) -> None:
     system = rattler.VirtualPackage.detect()
     records = await rattler.solve(["conda-forge"], packages, virtual_packages=system)
-    await rattler.install(records, PREFIX, show_progress=sys.stderr.isatty())
+    await rattler.install(records, prefix, show_progress=sys.stderr.isatty())
 
 
 def main() -> None:
@@ -32,7 +32,7 @@ def main() -> None:
         print("Redis has no Windows build, so the cluster's tests will be skipped.")
     elif not all((PREFIX / "bin" / name).exists() for name in lacking):
         print("Fetching", ", ".join(lacking.values()))
-        asyncio.run(fetch(list(lacking.values())))
+        asyncio.run(fetch(list(lacking.values()), PREFIX))
 
 
 if __name__ == "__main__":
