@@ -32,8 +32,9 @@ def _option(name: str, field: FieldInfo) -> click.Option:
         kind = others[0] if len(others) == 1 else str
     multiple = get_origin(kind) in (list, tuple)
     kind = get_args(kind)[0] if multiple else kind
-    shown = field.default not in (None, (), [], "", False) and not field.is_required()
-    text = (field.description or "") + (f"  [default: {field.default}]" if shown else "")
+    default = "on" if field.default is True else field.default
+    shown = isinstance(default, str | int | float) and default != "" and default is not False
+    text = (field.description or "") + (f"  [default: {default}]" if shown else "")
     if kind is bool:
         return click.Option([f"{_flag(name)}/{_flag('no_' + name)}"], default=None, help=text)
     if get_origin(kind) is Literal:

@@ -15,7 +15,7 @@ _job = click.argument("job_id", metavar="ID")
 @click.option("--status", help="List only the jobs with this status.")
 @click.option("--kind", help="List only the jobs of this kind.")
 @click.option("--institution", help="List only this university's jobs.")
-@click.option("--limit", type=click.IntRange(1, 1000), default=20, show_default=True)
+@click.option("--limit", type=click.IntRange(1, 1000), default=20, help="How many.  [default: 20]")
 @url_option
 @token_option
 @language_option

@@ -17,7 +17,12 @@ def command() -> None:
 
 @command.command("create")
 @data_option
-@click.option("--role", type=click.Choice(["admin", "analyst", "university"]), required=True)
+@click.option(
+    "--role",
+    type=click.Choice(["admin", "analyst", "university"]),
+    required=True,
+    help="What its holder may do.",
+)
 @click.option("--institution", help="The university's code, for the role university.")
 @click.option("--name", help="Who will hold it, for the audit trail.")
 @click.option("--days", type=float, help="How long it lasts.  [default: 365]")

@@ -12,7 +12,12 @@ from entreval_services.cli.serving import data_option, naming_ledger_faults
 
 @click.command("worker", help=__doc__)
 @data_option
-@click.option("--queue", type=click.Choice(get_args(Queue)), default="default", show_default=True)
+@click.option(
+    "--queue",
+    type=click.Choice(get_args(Queue)),
+    default="default",
+    help="The queue to serve.  [default: default]",
+)
 @click.option(
     "--concurrency",
     type=click.IntRange(min=1),
