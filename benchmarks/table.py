@@ -14,10 +14,10 @@ ORDER = (
 OPENING = """\
 # Speed and accuracy against peers
 
-`make bench` measures everything below and rewrites this page, in about an hour; `make bench ONLY=tree`
-does one part. Each row is measured side by side in one run, with `OPENBLAS_CORETYPE` and
-`OPENBLAS_L2_SIZE` unset. A ratio with no other word says how many times as fast entreval is.
-Losses are in bold. [Methods](#methods) says what each part times.
+`make bench` measures everything below and rewrites this page, in about an hour. `make bench
+ONLY=tree` does one part. Each row is measured side by side in one run, with `OPENBLAS_CORETYPE`
+and `OPENBLAS_L2_SIZE` unset. A bare ratio says how many times as fast entreval is. Losses are in
+bold. [Methods](#methods) says what each part times.
 
 It needs Debian or Ubuntu, 16 GB of memory, a C++ compiler, and the public data sets in `../shared`.
 The peers that are not dependencies are installed on first use, into `benchmarks/.data`.
