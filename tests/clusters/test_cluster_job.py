@@ -5,11 +5,15 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from sklearn.metrics import adjusted_rand_score
 
 from entreval import InputError
 from entreval.clusters import ratings as long_tables
-from entreval.clusters.attributes import Encoder
+from entreval.clusters.attributes import Encoder, summarise
+from entreval.clusters.students import AttributeSpace
+from entreval.clusters.withholding import withheld
 from entreval.errors import Place
 from entreval.tables.typed import table_of
 from entreval_jobs.kinds.cluster import KIND, ClusterParams
@@ -88,14 +92,21 @@ def test_a_saved_model_assigns_the_same_clusters(tmp_path):
         KIND.predict(tmp_path / "out", new)
 
 
-def test_what_is_blank_unseen_or_absent_takes_the_mean():
-    known = pd.DataFrame({"age": [18.0, 22, 18, 22], "major": ["law", "Law", "Law", "art"]})
-    encoder = Encoder.fit(table_of(known, Place()))
-    encoder = Encoder.from_json(json.loads(json.dumps(encoder.to_json())))
-    new = pd.DataFrame({"major": ["LAW", None, "music"], "age": [24, np.nan, 20]})
-    expected = [[2, 1, 0], [0, 0.75, 0.25], [0, 0.75, 0.25]]
-    assert encoder.transform(table_of(new, Place())).tolist() == expected
-    assert encoder.transform(table_of(new[["age"]], Place()))[0].tolist() == [2, 0.75, 0.25]
+def test_what_is_blank_or_unseen_takes_the_mean():
+    known = pd.DataFrame({"age": [18.0, 22, 18, 22], "major": ["law", "Law", "Law", "7"]})
+    table = table_of(known, Place())
+    encoder = Encoder.from_summaries(summarise(table, table.columns), table)
+    space = AttributeSpace(Encoder.from_json(json.loads(json.dumps(encoder.to_json()))), None)
+    new = pd.DataFrame({"major": ["LAW", None, "music", "7.0"], "age": [24, np.nan, 20, 20]})
+    expected = [[2, 1, 0], [0, 0.75, 0.25], [0, 0.75, 0.25], [0, 0, 1]]
+    assert space.place(table_of(new, Place())).points.x.tolist() == expected
+
+
+def test_long_numbers_under_any_header_are_no_attribute(tmp_path):
+    frame, group = students(60)
+    result, found = run(tmp_path, frame.rename(columns={"手机": "reach me at"}), clusters=3)
+    assert "column reach me at: This column holds ids or phone numbers" in result["notes"][1]
+    assert found["cluster"].tolist() == (group + 1).tolist()
 
 
 def test_a_serial_number_is_no_attribute_and_a_code_can_be_nominal(tmp_path):
@@ -116,6 +127,76 @@ def test_no_figure_describes_fewer_than_ten_students(tmp_path):
     centres = written(tmp_path / "out/centres.csv").set_index("cluster")
     assert centres.loc[4].isna().all()
     assert np.isnan(centres.loc[1, "major = Scarce"])
+
+
+def two_groups(**columns):
+    """300 young students and 100 old ones, whom age and hours alone tell apart."""
+    ages = np.r_[np.tile([19, 20, 21], 100), np.tile([59, 61], 50)]
+    return pd.DataFrame({"age": ages, "hours": 100 - ages, "term": ages // 2, **columns})
+
+
+def described(folder, *index):
+    profiles = written(folder / "out/profiles.csv").set_index(["cluster", *index]).sort_index()
+    return profiles, written(folder / "out/centres.csv").set_index("cluster")
+
+
+def test_a_clusters_size_less_its_shares_leaves_no_small_remainder(tmp_path):
+    majors = ["Law"] * 200 + ["Art"] * 97 + ["Rare"] * 3 + ["Art"] * 96 + ["Law"] * 4
+    result, _found = run(tmp_path, two_groups(major=majors), clusters=2)
+    profiles, centres = described(tmp_path, "attribute")
+    shown = profiles.xs("major", level="attribute")
+    assert shown[["value", "students"]].to_numpy().tolist() == [["Law", 200]]
+    assert centres.filter(like="major").notna().sum(axis=1).tolist() == [1, 1]
+    assert centres.loc[2, "major = Rare"] == 0
+    # The 4 who are withheld count as 5, as any number from 1 to 9 would; and the 193 as 195.
+    assert shown.share_of_all[1] == pytest.approx(205 / 400, abs=1e-4)
+    assert "major is Art for most (all students: 49%)" in result["profiles"][1]["traits"]
+
+
+def test_published_figures_are_the_same_whichever_few_are_withheld(tmp_path):
+    def published(few):
+        frame = two_groups(major=["Law"] * 200 + ["Art"] * (200 - few) + ["Law"] * few)
+        frame["married"] = (frame.major == "Law").astype(int)
+        frame = frame.assign(**{f"age {n}": frame.age for n in range(6)})
+        result, _found = run(tmp_path, frame, clusters=2)
+        profiles, centres = described(tmp_path, "attribute")
+        traits = [sorted(profile["traits"]) for profile in result["profiles"]]
+        return profiles.to_csv(), centres.to_csv(), traits
+
+    assert published(2) == published(7)
+
+
+def test_the_mean_of_all_does_not_give_away_a_cluster_of_one(tmp_path):
+    frame = two_groups()
+    frame.loc[400] = [999, 999, 999]
+    result, _found = run(tmp_path, frame, clusters=3)
+    assert [profile["students"] for profile in result["profiles"]] == [300, 100, 1]
+    assert described(tmp_path, "attribute")[0].mean_of_all[1, "age"] == 30
+
+
+def test_the_few_who_skipped_or_disliked_a_course_cannot_be_counted(tmp_path):
+    rows = [(at, f"{'AB'[at >= 60]}{n}", 1) for at in range(100) for n in range(6)]
+    rows += [(at, "skipped", 1) for at in range(57)]
+    rows += [(at, "disliked", int(at > 1)) for at in range(60)]
+    frame = pd.DataFrame(rows, columns=["student", "course", "rating"])
+    run(tmp_path, frame, clusters=2)
+    profiles, centres = described(tmp_path, "course")
+    assert (1, "skipped") not in profiles.index
+    assert profiles.loc[(1, "disliked"), ["students", "mean", "contrast"]].isna().tolist() == [
+        False,
+        True,
+        True,
+    ]
+    assert centres.loc[1, ["skipped", "disliked"]].isna().all()
+    assert profiles.loc[(1, "A0"), ["share", "share_of_all", "mean"]].tolist() == [1, 0.6, 1]
+
+
+@given(st.lists(st.integers(0, 25), min_size=1, max_size=6))
+def test_what_is_withheld_of_a_total_is_nothing_or_enough_students(parts):
+    parts, hidden = np.array(parts), withheld(parts)
+    assert all(part == 0 or part >= 10 for part in parts[~hidden])
+    assert parts[hidden].sum() in (0, parts.sum()) or parts[hidden].sum() >= 10
+    assert (parts[hidden] >= 10).sum() <= 1
 
 
 @pytest.mark.parametrize("bucket", [200, 10**6])
@@ -260,3 +341,38 @@ def test_ratings_in_exponent_notation_are_numbers(tmp_path):
     frame = ratings(30)
     found = run(tmp_path, frame.assign(rating=frame.rating.map("{:.0E}".format)), clusters=3)[1]
     pd.testing.assert_frame_equal(found, run(tmp_path, frame, out="plain", clusters=3)[1])
+
+
+def test_ratings_sorted_by_course_are_known_however_late_a_student_repeats(tmp_path):
+    frame = pd.DataFrame(
+        {"student": np.tile(range(10_100), 2), "course": np.repeat(["a", "b"], 10_100)}
+    )
+    frame = frame.assign(rating=frame.student % 5 + 1, term=frame.student % 2)
+    result, _found = run(tmp_path, frame, "sorted.parquet", clusters=2)
+    assert (result["holds"], result["students"]) == ("ratings", 10_100)
+
+
+def test_shared_ids_do_not_turn_a_list_of_students_and_their_degrees_into_ratings(tmp_path):
+    frame = shared_ids(students(60)[0].rename(columns={"major": "course"}))
+    assert run(tmp_path, frame, by="institution", clusters=3)[0]["holds"] == "attributes"
+
+
+def test_ratings_under_an_unknown_header_get_the_recommenders_hint(tmp_path):
+    result, _found = run(tmp_path, ratings(30).rename(columns={"rating": "mark"}), clusters=3)
+    assert result["holds"] == "enrolments"
+    assert any("--rating-column" in note for note in result["notes"])
+
+
+def test_courses_that_were_not_rated_are_not_placed_as_ratings_of_one(tmp_path):
+    run(tmp_path, ratings(30), clusters=3)
+    (new := tmp_path / "new.csv").write_text("student,course,rating\nnew,C1,\n")
+    with pytest.raises(InputError, match="no ratings"):
+        KIND.predict(tmp_path / "out", new)
+
+
+@pytest.mark.parametrize("named", ["institution,student,choice\nA", "hall,student,choice\nNorth"])
+def test_a_deletion_holds_when_the_job_is_split_by_another_column(tmp_path, named):
+    (choices := tmp_path / "choices.csv").write_text(f"{named},000001,deleted\n")
+    frame = students(60)[0].assign(institution="A", hall=np.repeat(["North", "South"], 30))
+    found = run(tmp_path, frame, choices=choices, clusters=3, by="hall")[1]
+    assert set(frame.student) - set(found.student) == {"000001"}

@@ -123,6 +123,12 @@ def test_a_number_finds_the_student_and_a_stranger_is_marked_as_a_fallback():
         ("['a', 'b']", {"ab"}),
         ("a;", {"a", "ab"}),
         ("Law and Ethics", {"b", "ab"}),
+        ("a, Law and Ethics", {"ab"}),
+        ("law and ethics or 007", {"b", "ab", "7"}),
+        ("a和b", {"ab"}),
+        ("《a》或者《b》", {"a", "b", "ab"}),
+        ("创新与创业、b", {"ab"}),
+        ("a or ()", {"a", "ab"}),
         ("007", {"7"}),
         ("无", {"a", "b", "ab", "7"}),
         ("calculus", set()),
@@ -132,7 +138,7 @@ def test_prerequisites_are_read_as_people_write_them(cell, admitted):
     courses = pd.DataFrame(
         {
             "course": ["a", "b", "007", "next"],
-            "name": ["", "Law and Ethics", "", ""],
+            "name": ["创新与创业", "Law and Ethics", "", ""],
             "prerequisites": ["", "", "", cell],
         }
     )

@@ -172,3 +172,39 @@ def test_a_student_list_may_call_the_degree_a_course(tmp_path):
     out, _said = recommend(tmp_path, (ratings, students.rename(columns={"major": "course"})))
     assert predicted(out, "student,course\nnew,Art\n").course[0].startswith("Art")
     assert list(predicted(out, "student,course\ns1,Art0\n")) == ["student", "course", "rating"]
+
+
+def test_choices_hold_when_the_job_is_split_by_another_column(tmp_path):
+    ratings = campus(60)[0].assign(institution="A")
+    ratings["hall"] = ratings.student.str[1:].astype(int) % 2
+    (choices := tmp_path / "choices.csv").write_text(
+        "institution,student,choice\nA,s1,deleted\nB,s2,deleted\nA,s3,opted-out\n"
+    )
+    out, _said = recommend(tmp_path, [ratings], "--choices", choices, "--by", "hall")
+    lists = read_table(out / "recommendations.csv")
+    assert set(ratings.student) - set(lists.student) == {"s1"}
+    assert set(lists.student[lists.reason.str.contains("opted out")]) == {"s3"}
+
+
+def test_a_course_that_names_no_university_is_offered_by_all(tmp_path):
+    ratings, students, courses = province()
+    courses.loc[len(courses)] = ["Shared", "Open to all", "Art", ""]
+    out, _said = recommend(
+        tmp_path, (ratings, students, courses), "--by", "institution", "--top", 40
+    )
+    lists = read_table(out / "recommendations.csv")
+    assert lists[lists.course == "Shared"].institution.value_counts().to_dict() == {
+        "A": 90,
+        "B": 60,
+    }
+
+
+@pytest.mark.parametrize("by", [("--by", "institution"), ()])
+def test_a_row_left_out_of_the_student_or_course_list_is_noted(tmp_path, by):
+    paths = written(tmp_path, province((("A", 30),)))
+    for name in ("students", "courses"):
+        paths[name].write_text(paths[name].read_text() + "Note: from the registry\n")
+    lists = "--students", paths["students"], "--courses", paths["courses"]
+    run("recommend", paths["ratings"], *lists, *by, "--out", tmp_path / "out")
+    places = {note.split(":")[0] for note in result(tmp_path / "out")["notes"]}
+    assert {"students.csv, row 32", "courses.csv, row 38"} <= places

@@ -1,11 +1,12 @@
 """Students' attributes, of mixed types, as points in which each attribute counts about equally.
 
 A number becomes its z-score, and a category a column of 0 or 1 for each value. What is blank or
-unknown takes the column's mean, so it pulls towards no cluster.
+unknown is NaN, for which the column's mean may stand in: that pulls towards no cluster.
 """
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
@@ -15,10 +16,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from entreval.arrays import Mask
-from entreval.clusters.kernel import Floats, Integers
+from entreval.clusters.kernel import Floats
 from entreval.errors import Problem, Problems
 from entreval.language import _
+from entreval.privacy import is_personal
 from entreval.tables.table import Table
 from entreval.tables.text import key
 
@@ -26,11 +27,8 @@ MOST_VALUES = 1000
 """A column of text with more distinct values than this is no category."""
 MOST_COLUMNS = 100
 """The values of one category that get a column, commonest first."""
-_PERSONAL_HEADERS = (
-    "name", "student name", "full name", "first name", "last name", "email", "e-mail", "phone",
-    "mobile", "phone number", "姓名", "学生姓名", "邮箱", "电话", "手机", "手机号", "联系电话",
-)  # fmt: skip
-PERSONAL = frozenset(map(key, _PERSONAL_HEADERS))
+_LEAST_CODE = 10**8
+"""Numbers that all have nine digits or more are ids or phone numbers, whatever their header."""
 
 
 @dataclass(frozen=True)
@@ -44,15 +42,11 @@ class Quantity:
         return 1
 
     @property
-    def unknown(self) -> Sequence[float]:
+    def means(self) -> Sequence[float]:
         return [0.0]
 
     def encode(self, table: Table, column: str, problems: Problems) -> Floats:
-        scores = (table.numbers(column, problems).values - self.mean) / self.deviation
-        return np.nan_to_num(scores)[:, None]
-
-    def known(self, table: Table, column: str) -> Mask:
-        return ~np.isnan(table.parse(column).values)
+        return (table.numbers(column, problems).values[:, None] - self.mean) / self.deviation
 
 
 @dataclass(frozen=True)
@@ -66,21 +60,21 @@ class Category:
         return len(self.values)
 
     @property
-    def unknown(self) -> Sequence[float]:
+    def means(self) -> Sequence[float]:
         return self.shares
 
-    def codes(self, table: Table, column: str) -> Integers:
-        """Each row's position in `values`; `width` where it is blank or none of them."""
-        codes, found = pd.factorize(table.texts(column))
-        known = {key(value): at for at, value in enumerate(self.values)}
-        positions = [known.get(key(cell), self.width) for cell in found]
-        return np.asarray(np.array(positions, np.intp)[codes])
-
     def encode(self, table: Table, column: str, problems: Problems) -> Floats:
-        return np.vstack([np.eye(self.width), self.shares])[self.codes(table, column)]
+        codes, found = pd.factorize(table.texts(column))
+        known = {_spelling(value): at for at, value in enumerate(self.values)}
+        positions = np.array([known.get(_spelling(cell), -1) for cell in found], np.intp)
+        marks = np.eye(self.width + 1, self.width, dtype=np.float32)
+        marks[-1] = np.nan
+        return np.asarray(marks[positions[codes]])
 
-    def known(self, table: Table, column: str) -> Mask:
-        return self.codes(table, column) < self.width
+
+def _spelling(cell: str) -> str:
+    """What tells a category's values apart: not letter case or spacing, nor the `.0` of a code."""
+    return re.sub(r"^([0-9]+)\.0+$", r"\1", key(cell))
 
 
 @dataclass(frozen=True)
@@ -90,16 +84,11 @@ class Encoder:
     """Why each column that is not among the attributes was left out."""
 
     @classmethod
-    def fit(cls, table: Table, columns: Sequence[str] | None = None) -> Encoder:
-        """From a table whose columns are typed, as by `table_of(table.frame(), origin)`."""
-        return cls.from_summaries(summarise(table, columns or table.columns), table)
-
-    @classmethod
     def from_summaries(cls, summaries: Mapping[str, Summary], layout: Table) -> Encoder:
         attributes, notices = [], []
         for name, summary in summaries.items():
             personal = _("This column names a person, and was left out.")
-            if reason := personal if key(name) in PERSONAL else summary.unusable():
+            if reason := personal if is_personal(name) else summary.unusable():
                 notices.append(Problem(reason, layout.place(column=name)))
             else:
                 attributes.append(summary.attribute(name))
@@ -115,15 +104,23 @@ class Encoder:
         edges = pairwise(accumulate((a.width for a in self.attributes), initial=0))
         return {a.name: slice(*span) for a, span in zip(self.attributes, edges, strict=True)}
 
-    def transform(self, table: Table) -> Floats:
-        """A row of `width` for each of the table's. A column that it lacks counts as blank."""
+    @property
+    def means(self) -> Floats:
+        return np.array([mean for each in self.attributes for mean in each.means], np.float32)
+
+    def encode(self, table: Table) -> Floats:
+        """A row of `width` for each of the table's; NaN where blank, absent or unheard of."""
         x, problems = np.empty((len(table), self.width), np.float32), Problems()
         for attribute, span in zip(self.attributes, self.spans.values(), strict=True):
             name = attribute.name
             column = name if name in table.cells.columns else table.find(name)
-            x[:, span] = attribute.encode(table, column, problems) if column else attribute.unknown
+            x[:, span] = attribute.encode(table, column, problems) if column else np.nan
         problems.raise_any()
         return x
+
+    def centred(self, encoded: Floats) -> Floats:
+        """Encoded rows about their means, so that what is unknown is 0."""
+        return np.nan_to_num(encoded - self.means, copy=False)
 
     def to_json(self) -> list[dict[str, Any]]:
         return [asdict(attribute) for attribute in self.attributes]
@@ -162,6 +159,8 @@ class Moments:
     def unusable(self) -> str:
         if not self.low < self.high:
             return _alike()
+        if self.low >= _LEAST_CODE:
+            return _("This column holds ids or phone numbers, and was left out.")
         # The whole numbers from a to b, once each, have exactly this spread.
         serial = self.high - self.low + 1 == self.count > 20 and np.isclose(
             self.squares, self.count * (self.count**2 - 1) / 12, rtol=1e-9
@@ -194,7 +193,7 @@ class Counts:
         spelling: dict[str, str] = {}
         rows: Counter[str] = Counter()
         for cell, count in sorted((self.rows or {}).items(), key=lambda pair: (-pair[1], pair[0])):
-            rows[spelling.setdefault(key(cell), cell)] += count
+            rows[spelling.setdefault(_spelling(cell), cell)] += count
         return rows.most_common()
 
     def unusable(self) -> str:
@@ -217,7 +216,7 @@ def _alike() -> str:
     return _("This column is empty or the same for all, and was left out.")
 
 
-def is_quantity(cells: pd.Series) -> bool:
+def _is_quantity(cells: pd.Series) -> bool:
     return pd.api.types.is_numeric_dtype(cells) and not pd.api.types.is_bool_dtype(cells)
 
 
@@ -228,7 +227,7 @@ def summarise(
     problems = Problems()
     summaries: dict[str, Summary] = {
         name: Moments.of(table.numbers(name, problems).values)
-        if is_quantity(table.cells[name]) and name not in nominal
+        if _is_quantity(table.cells[name]) and name not in nominal
         else Counts.of(table.texts(name))
         for name in columns
     }

@@ -23,10 +23,11 @@ from sklearn.utils.validation import _check_sample_weight, check_is_fitted, vali
 from entreval.batches.engine import Engine
 from entreval.batches.source import Batch, Source
 from entreval.clusters.kernel import Floats, Integers
-from entreval.clusters.points import Points, batched, serial_blas
+from entreval.clusters.points import Points, batched
 from entreval.clusters.search import Settings, search
 from entreval.errors import InputError
 from entreval.language import _
+from entreval.threads import one_blas_thread
 
 
 class GAKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
@@ -183,7 +184,7 @@ def _centred(points: Points) -> tuple[Points, Floats]:
 
 
 def _assigned(source: Source[Points], centres: Floats) -> tuple[Integers, float]:
-    with serial_blas():
+    with one_blas_thread():
         work = partial(_nearest, np.ascontiguousarray(centres, np.float64))
         labels, errors = zip(*source.map(work), strict=True)
     return np.concatenate(labels), sum(errors)

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from threadpoolctl import ThreadpoolController
 
 from entreval.batches.engine import Engine
 from entreval.batches.source import Arrays, Batch, Source, source_of
@@ -115,17 +112,3 @@ def from_arrays(batch: Batch[Arrays]) -> Points:
         return Points(rows["x"], rows["weights"])
     csr = (rows["data"], rows["indices"], rows["indptr"])
     return Points(sparse.csr_array(csr, shape=tuple(rows["shape"])), rows["weights"])
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    import scipy.linalg  # noqa: F401  (loads the BLAS that compiled code calls)
-
-    return ThreadpoolController()
-
-
-@contextmanager
-def serial_blas() -> Iterator[None]:
-    """Batches already run side by side; BLAS's own threads would only fight them."""
-    with _thread_pools().limit(limits=1, user_api="blas"):
-        yield

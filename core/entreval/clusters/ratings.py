@@ -27,7 +27,7 @@ from entreval.clusters.students import Cohort, Feature, Students
 from entreval.errors import InputError, Problem, Problems
 from entreval.language import _
 from entreval.recommend.columns import coded
-from entreval.recommend.ratings import RatingColumns, read_ratings, with_values
+from entreval.recommend.ratings import RatingColumns, read_ratings, repeats_notice, with_values
 from entreval.tables.table import Table
 
 BUCKET_ROWS = 2**19
@@ -50,8 +50,17 @@ class CourseSpace:
         offset, scale = (0.5, 0.5) if self.feedback == "likes" else (-self.shift, 1.0)
         return [Feature(course, offset=offset, scale=scale) for course in self.courses]
 
+    @property
+    def headers(self) -> list[str]:
+        return self.columns.expected
+
     def place(self, table: Table) -> Students:
         ratings = read_ratings(table, self.columns)
+        # The reader takes a column of blanks for enrolments, each of which would be a rating of 1.
+        if ratings.feedback == "enrolments" != self.feedback:
+            cells = table.parse(table.need(str(self.columns.rating)))
+            if np.isnan(cells.values).all() and not cells.faults:
+                raise InputError(Problem(_("It holds no ratings."), table.origin))
         return self.aligned(ratings.students.tolist(), ratings.courses.tolist(), ratings.matrix)
 
     def aligned(self, students: list[str], courses: list[str], matrix: csr_array) -> Students:
@@ -96,10 +105,7 @@ def rating_cohort(rows: Source[Table], layout: Table, columns: RatingColumns) ->
     students = replace(buckets.split(partial(_students, space, starts)), size=edges[-1])
     notices = list(layout.notices)
     if repeats := sum(each.repeats for each in contents):
-        message = _(
-            "{count:,} rows repeat a student and a course. The last rating counts.", count=repeats
-        )
-        notices.append(Problem(message, layout.origin))
+        notices.append(repeats_notice(repeats, layout.origin))
     return Cohort(students, space, notices)
 
 

@@ -19,9 +19,10 @@ from entreval.batches.source import Batch, Source
 from entreval.clusters.evolution import Population
 from entreval.clusters.kernel import Floats
 from entreval.clusters.lloyd import Descent, Solution, descend
-from entreval.clusters.points import Points, Tally, joined, serial_blas
+from entreval.clusters.points import Points, Tally, joined
 from entreval.clusters.sampling import even_sample, important_sample
 from entreval.clusters.silhouette import distances, silhouette
+from entreval.threads import one_blas_thread
 
 SILHOUETTE_ROWS = 3000
 _SAMPLE_ROWS = 4000
@@ -63,7 +64,7 @@ class Clustering:
 
 
 def search(source: Source[Points], settings: Settings) -> Clustering:
-    with serial_blas():
+    with one_blas_thread():
         return _Search(source, settings).run()
 
 

@@ -49,6 +49,10 @@ class Space(Protocol):
     @property
     def features(self) -> list[Feature]: ...
 
+    @property
+    def headers(self) -> list[str]:
+        """Those to expect of a table to place."""
+
     def place(self, table: Table) -> Students:
         """The students of a table that is at hand."""
 
@@ -79,25 +83,24 @@ class AttributeSpace:
                 features += [Feature(each.name, value) for value in each.values]
         return features
 
+    @property
+    def headers(self) -> list[str]:
+        return [self.student or "student", *(each.name for each in self.encoder.attributes)]
+
     def place(self, table: Table) -> Students:
-        problems, columns = Problems(), []
-        for attribute in self.encoder.attributes:
-            with problems.gathering():
-                columns.append(_column(table, attribute.name))
+        problems = Problems()
+        for name in (each.name for each in self.encoder.attributes):
+            if name not in table.cells.columns:
+                with problems.gathering():
+                    table.need(name)
         ids = pd.Series(table.cells.index, name="row")
         if self.student and (student := table.find(self.student)):
             ids = table.identifiers(student, problems).rename("student")
         problems.raise_any()
-        points = Points(self.encoder.transform(table), np.ones(len(table)))
-        known = np.empty(points.x.shape, bool)
-        spans = self.encoder.spans.values()
-        for attribute, column, span in zip(self.encoder.attributes, columns, spans, strict=True):
-            known[:, span] = attribute.known(table, column)[:, None]
-        return Students(ids, points, known)
-
-
-def _column(table: Table, name: str) -> str:
-    return name if name in table.cells.columns else table.need(name)
+        x = self.encoder.encode(table)
+        unknown = np.isnan(x)
+        np.copyto(x, self.encoder.means, where=unknown)
+        return Students(ids, Points(x, np.ones(len(table))), ~unknown)
 
 
 def attribute_cohort(

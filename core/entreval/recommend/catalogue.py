@@ -2,34 +2,26 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
-from itertools import accumulate, chain, product
-from math import prod
 
 import numpy as np
 import pandas as pd
 
-from entreval.errors import InputError, Place, Problem, Problems
+from entreval.errors import Problems
 from entreval.language import _
-from entreval.recommend.columns import COURSE, coded, flags, identifiers, keyed
+from entreval.recommend.columns import COURSE, coded, flags, keyed
+from entreval.recommend.prerequisites import Prerequisites
 from entreval.recommend.ratings import Array
 from entreval.tables.numbers import BLANK, NOT_APPLICABLE
 from entreval.tables.table import Table
-from entreval.tables.text import key, suggestion
+from entreval.tables.text import key
 
 _NAME = ("course name", "title", "course title", "课程名称", "课程名", "name")
 _CATEGORY = ("category", "course category", "课程类别", "类别", "分类")
 _PREREQUISITES = ("prerequisites", "prerequisite", "prereqs", "requires", "先修课程", "先修课")
 _WITHDRAWN = ("withdrawn", "retired", "discontinued", "cancelled", "停开", "已停开", "是否停开")
 _STATUS = ("status", "状态")
-_OPENING, _CLOSING = "(（[", ")）]"
-_LIST = re.compile(r"[;；\n]")
-_ALL_OF = re.compile(r"[,，、|&+]|\sand\s", re.IGNORECASE)
-_ONE_OF = re.compile(r"\sor\s|或|/", re.IGNORECASE)
 _MOST_CATEGORIES = 200
-_MOST_NOTICES = 20
-_MOST_BRACKETS, _MOST_CLAUSES = 30, 1000
 
 
 @dataclass(frozen=True)
@@ -85,8 +77,9 @@ def read_catalogue(
     codes, listed = coded(table, column, problems)
     courses = rated.union(listed)
     at = courses.get_indexer(listed)[codes]
+    needs_column = table.find(*_PREREQUISITES)
     names, categories, needs = (
-        _texts(table, table.find(*headers)) for headers in (_NAME, _CATEGORY, _PREREQUISITES)
+        _texts(table, each) for each in (table.find(*_NAME), table.find(*_CATEGORY), needs_column)
     )
     withdrawn = flags(table, table.find(*_WITHDRAWN), problems, **dict.fromkeys(_WITHDRAWN, 1))
     withdrawn |= np.isin([key(cell) for cell in _texts(table, table.find(*_STATUS))], _WITHDRAWN)
@@ -114,9 +107,9 @@ def read_catalogue(
     offered = np.ones(len(courses), bool)
     offered[at] = ~withdrawn
     rows = {int(course): row for row, course in enumerate(at) if needs[row]}
-    known = _Spellings(courses, shown.tolist())
+    known = Prerequisites(courses.tolist(), shown.tolist(), problems)
     required = {
-        course: known.needs(needs[row], table.place(row, table.need(*_PREREQUISITES)), problems)
+        course: known.needs(needs[row], table.place(row, needs_column or ""))
         for course, row in sorted(rows.items())
     }
     starts = np.cumsum([0, *(len(required.get(i, ())) for i in range(len(courses)))])
@@ -144,66 +137,3 @@ def _check_repeats(
                 row=table.place(earlier).row,
             )
             problems.add(message, table.place(row, column))
-
-
-def _split(text: str, separator: re.Pattern[str]) -> list[str]:
-    """The filled parts of `text` between those separators that are in no brackets."""
-    depths = list(accumulate((each in _OPENING) - (each in _CLOSING) for each in text))
-    cuts = [found.span() for found in separator.finditer(text) if depths[found.start()] <= 0]
-    edges = [0, *chain(*cuts), len(text)]
-    parts = (text[start:end].strip() for start, end in zip(edges[::2], edges[1::2], strict=True))
-    return list(filter(None, parts))
-
-
-def _too_intricate(place: Place) -> InputError:
-    message = _("These prerequisites have too many brackets or alternatives. Simplify them.")
-    return InputError(Problem(message, place))
-
-
-class _Spellings:
-    """Finds courses by code, or else by name, in a cell of prerequisites."""
-
-    def __init__(self, courses: pd.Index, names: list[str]) -> None:
-        self.courses, self.unknown = courses, 0
-        self.exact = {course: at for at, course in enumerate(courses)}
-        self.loose = {key(text): at for each in (names, courses) for at, text in enumerate(each)}
-
-    def find(self, text: str) -> int | None:
-        for spelling in (text.strip(), text.strip(" ()（）[]'\"")):
-            if (found := self.exact.get(spelling, self.loose.get(key(spelling)))) is not None:
-                return found
-        return self.exact.get(identifiers([text])[0]) if text.strip()[:1].isdigit() else None
-
-    def _clauses(self, text: str, place: Place) -> list[list[str]]:
-        """A student needs one course of each clause. Brackets bind first, then “or”."""
-        if self.find(text) is not None:  # a name such as “Law and Ethics” is no list
-            return [[text]]
-        for separator in (_LIST, _ALL_OF):
-            if (parts := _split(text, separator)) != [text]:
-                return [clause for part in parts for clause in self._clauses(part, place)]
-        if (parts := _split(text, _ONE_OF)) != [text]:
-            ways = [self._clauses(part, place) for part in parts]
-            if prod(map(len, ways)) > _MOST_CLAUSES:
-                raise _too_intricate(place)
-            return [list(chain(*clauses)) for clauses in product(*ways)]
-        if text[0] in _OPENING and text[-1] in _CLOSING:
-            return self._clauses(text[1:-1], place)
-        words = text.split()
-        return [[word] for word in words] if self.exact.keys() >= set(words) else [[text]]
-
-    def needs(self, cell: str, place: Place, problems: Problems) -> list[tuple[int, bool]]:
-        if sum(map(cell.count, _OPENING)) > _MOST_BRACKETS:
-            raise _too_intricate(place)
-        needs = []
-        for clause in self._clauses(cell, place):
-            for at, text in enumerate(clause, 1):
-                course = self.find(text)
-                self.unknown += course is None
-                if course is None and self.unknown <= _MOST_NOTICES:
-                    message = _(
-                        "The prerequisite “{name}” is no known course, so no student meets it.",
-                        name=text,
-                    )
-                    problems.notice(message + suggestion(text, self.courses), place)
-                needs.append((-1 if course is None else course, at == len(clause)))
-        return needs

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from entreval.errors import Problems
@@ -13,9 +14,8 @@ from entreval.tables.text import key
 
 COLUMNS = ["institution", "student", "choice"]
 
-_SPELLINGS = {"opt-out": "opted-out", "optout": "opted-out", "optedout": "opted-out"}
-_SPELLINGS |= {"退出": "opted-out", "delete": "deleted", "删除": "deleted"}
-_SPELLINGS |= {"opted-out": "opted-out", "deleted": "deleted"}
+_SPELLINGS = dict.fromkeys(("opted-out", "opt-out", "optedout", "optout", "退出"), "opted-out")
+_SPELLINGS |= dict.fromkeys(("deleted", "delete", "删除"), "deleted")
 
 
 def read_choices(path: Path | None, student: str | None, by: str | None) -> pd.DataFrame:
@@ -35,16 +35,22 @@ def read_choices(path: Path | None, student: str | None, by: str | None) -> pd.D
 
 
 def without_students(
-    table: Table, gone: pd.DataFrame, student: str, institution: str | None = None
+    table: Table, gone: pd.DataFrame, student: str, by: str | None = None
 ) -> Table:
-    """Less the rows of these choices' students. A row that names no institution may be any's."""
+    """Less the rows of these choices' students.
+
+    A choice may name its university as the table's `institution` column does, or as the column `by`
+    does. A row that names none may be any's.
+    """
     codes, students = coded(table, student, Problems())
     dropped = students.isin(gone.student)[codes]
-    if institution and dropped.any():
-        ids = students[codes[dropped]]
-        homes = table.take(dropped).identifiers(institution, Problems(), required=False).array
-        named = pd.MultiIndex.from_arrays([homes, ids]).isin(
-            pd.MultiIndex.from_frame(gone[["institution", "student"]])
-        )
-        dropped[dropped] = named | (homes == "") | ids.isin(gone.student[gone.institution == ""])
+    if dropped.any():
+        rows, ids = table.take(dropped), students[codes[dropped]]
+        named = pd.MultiIndex.from_frame(gone[["institution", "student"]])
+        theirs, homeless = ids.isin(gone.student[gone.institution == ""]), np.ones(len(ids), bool)
+        for column in filter(None, map(table.find, {"institution", by or "institution"})):
+            homes = rows.identifiers(column, Problems(), required=False).array
+            theirs |= pd.MultiIndex.from_arrays([homes, ids]).isin(named)
+            homeless &= homes == ""
+        dropped[dropped] = theirs | homeless
     return table.take(~dropped)

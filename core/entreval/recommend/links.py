@@ -18,13 +18,13 @@ from scipy import sparse
 from scipy.linalg import lapack
 from scipy.sparse import csr_array
 
-from entreval.clusters.points import serial_blas
 from entreval.recommend.blocks import block_size, in_blocks
 from entreval.recommend.catalogue import Catalogue
 from entreval.recommend.cohorts import members
 from entreval.recommend.lists import NO_EVIDENCE, best_courses
 from entreval.recommend.metrics import ndcg
 from entreval.recommend.ratings import Array, entries, with_values
+from entreval.threads import one_blas_thread
 
 MOST_LINKED = 8000
 """Links cost the square of the courses, so only this many, the most taken, get them."""
@@ -117,7 +117,7 @@ def _regress(gram: Array, courses: int, ridge: float) -> Array:
     inverse = gram.copy().T
     penalties = ridge * (sizes + sizes[:courses].mean()) + 1e-6
     inverse[np.diag_indices_from(inverse)] += penalties
-    with nullcontext() if len(gram) > _WORTH_THREADS else serial_blas():
+    with nullcontext() if len(gram) > _WORTH_THREADS else one_blas_thread():
         inverse = lapack.spotrf(inverse, overwrite_a=True)[0]
         inverse = lapack.spotri(inverse, overwrite_c=True)[0].T
     np.fill_diagonal(inverse, 0)

@@ -11,7 +11,6 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from entreval.clusters.attributes import Encoder
-from entreval.clusters.points import serial_blas
 from entreval.recommend.blocks import block_size, in_blocks
 from entreval.recommend.catalogue import Catalogue
 from entreval.recommend.cohorts import Cohorts, members
@@ -21,7 +20,7 @@ from entreval.recommend.lists import NO_EVIDENCE, best_courses
 from entreval.recommend.neighbours import Neighbours, NeighbourSearch
 from entreval.recommend.ratings import Array, Ratings, entries, rows_of
 from entreval.recommend.reasons import Basis, Ground, basis, reason
-from entreval.recommend.students import centred
+from entreval.threads import one_blas_thread
 
 _FRAME_ROWS = 500_000
 
@@ -111,7 +110,7 @@ class Model:
         if attributes is not None:
             described = ~personal & ~opted_out & ~np.isnan(attributes).all(axis=1)
             cohorts[described] = self.cohorts.place(attributes[described])
-            about = centred(self.encoder, attributes[described])
+            about = self.encoder.centred(attributes[described])
             factors[described] = self.factors.of_newcomers(about)
         cohorts[opted_out] = -1
         return Audience(rows, cohorts, factors, opted_out, personal)
@@ -171,7 +170,7 @@ class Model:
             scores = self.scores(audience[asked[block]])
             found[pairs] = scores[positions[pairs] - block.start, courses[pairs]]
 
-        with serial_blas():
+        with one_blas_thread():
             list(in_blocks(fill, len(asked), self._block_size()))
         return np.where(courses >= 0, found, NO_EVIDENCE)
 
@@ -183,7 +182,7 @@ class Model:
         def listed(block: slice) -> Lists:
             return self._lists(audience[block], top)
 
-        with serial_blas():
+        with one_blas_thread():
             parts = list(in_blocks(listed, len(audience), self._block_size()))
         parts = parts or [listed(slice(0))]
         return Lists(*map(np.vstack, zip(*(vars(part).values() for part in parts), strict=True)))

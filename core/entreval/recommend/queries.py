@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from entreval.errors import Problems
-from entreval.recommend.columns import COURSE, STUDENT, coded, identifiers, named
+from entreval.recommend.columns import COURSE, STUDENT, coded, identifiers
 from entreval.recommend.model import Audience, Model
 from entreval.recommend.ratings import Array, RatingColumns
-from entreval.recommend.students import Roll, encoded, read_roll
+from entreval.recommend.students import Roll, read_roll
 from entreval.tables.table import Table
 
 
@@ -42,7 +42,7 @@ def predict_pairs(
 
 def _column(table: Table, chosen: str | None, usual: tuple[str, ...]) -> str:
     """A question may head its columns as the ratings did, or as usual."""
-    return named(table, None, (chosen, *usual) if chosen else usual)
+    return table.need(*filter(None, [chosen]), *usual)
 
 
 def _roll(students: Table | None, columns: RatingColumns) -> Roll | None:
@@ -57,6 +57,6 @@ def _audience(model: Model, names: pd.Index, roll: Roll | None) -> Audience:
     if roll is None or not len(roll.students):
         return model.audience(rows)
     at = roll.students.get_indexer(names)
-    attributes = np.where(at[:, None] >= 0, encoded(model.encoder, roll.table)[at], np.nan)
+    attributes = np.where(at[:, None] >= 0, model.encoder.encode(roll.table)[at], np.nan)
     opted_out = ((rows >= 0) & model.opted_out[rows]) | ((at >= 0) & roll.opted_out[at])
     return model.audience(rows, attributes, opted_out)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from entreval.arrays import Mask
-from entreval.errors import InputError, Problem, Problems
+from entreval.errors import InputError, Place, Problem, Problems
 from entreval.language import _
 from entreval.recommend.columns import (
     COURSE,
@@ -153,19 +153,23 @@ def read_ratings(table: Table, columns: RatingColumns | None = None) -> Ratings:
         feedback = "likes" if given.tolist() in ([0, 1], [-1, 1]) else "ratings"
     taken = _last_of_each(rows, cells, values, (len(students), len(courses)))
     repeats = len(table) - taken.nnz
-    if repeats:
-        message = _(
-            "{count:,} rows repeat a student and a course. The last rating counts.", count=repeats
-        )
-        problems.notice(message, table.origin)
-    if not len(given) and len(table.columns) > 2:
-        message = _(
-            "No ratings were found, so each row counts as an enrolment. If a column holds "
-            "ratings, name it with --rating-column."
-        )
-        problems.notice(message, table.origin)
-    notices = (*table.notices, *problems.notices)
-    return Ratings(students, courses, taken, feedback, repeats, notices)
+    notices = [*table.notices, *([repeats_notice(repeats, table.origin)] if repeats else [])]
+    if not len(given) and len(table.columns) > 2 + bool(table.find("institution")):
+        notices.append(enrolments_notice(table.origin))
+    return Ratings(students, courses, taken, feedback, repeats, tuple(notices))
+
+
+def repeats_notice(count: int, origin: Place) -> Problem:
+    text = _("{count:,} rows repeat a student and a course. The last rating counts.", count=count)
+    return Problem(text, origin)
+
+
+def enrolments_notice(origin: Place) -> Problem:
+    text = _(
+        "No ratings were found, so each row counts as an enrolment. If a column holds "
+        "ratings, name it with --rating-column."
+    )
+    return Problem(text, origin)
 
 
 def find_columns(table: Table, columns: RatingColumns) -> tuple[str, str, str | None]:

@@ -15,7 +15,7 @@ from entreval.recommend.catalogue import Catalogue, read_catalogue
 from entreval.recommend.choices import without_students
 from entreval.recommend.columns import STUDENT, check_one_university, identifiers, keyed, named
 from entreval.recommend.ratings import Array, RatingColumns, Ratings, read_ratings
-from entreval.recommend.students import Roll, encoded, read_roll
+from entreval.recommend.students import Roll, read_roll
 from entreval.tables.table import Table
 
 
@@ -44,7 +44,7 @@ def read_records(
     """Check the tables, and report all their faults together. `deleted` students are left out."""
     problems, roll = Problems(), None
     if len(deleted):
-        gone = pd.DataFrame({"student": identifiers(deleted)})
+        gone = pd.DataFrame({"institution": "", "student": identifiers(deleted)})
         ratings = without_students(ratings, gone, named(ratings, columns.student, STUDENT))
         if students is not None:
             students = without_students(students, gone, keyed(students, columns.student, STUDENT))
@@ -64,10 +64,11 @@ def read_records(
     out = everyone.isin(identifiers(opted_out))
     if roll is not None:
         at = everyone.get_indexer(roll.students)
-        described[at] = encoded(encoder, roll.table)
+        described[at] = encoder.encode(roll.table)
         out[at] |= roll.opted_out
         _check_overlap(roll, given.students, problems)
-    notices = (*given.notices, *problems.notices, *encoder.notices)
+    of_lists = [notice for table in (students, courses) if table for notice in table.notices]
+    notices = (*given.notices, *of_lists, *problems.notices, *encoder.notices)
     return Records(given.widened(everyone, offered), catalogue, encoder, described, out, notices)
 
 

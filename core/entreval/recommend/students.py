@@ -8,13 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from entreval.clusters.attributes import Encoder, Quantity
+from entreval.clusters.attributes import Encoder, summarise
 from entreval.errors import Problems
 from entreval.language import _
 from entreval.recommend.columns import STUDENT, coded, flags, keyed
 from entreval.recommend.ratings import Array
 from entreval.tables.table import Table
-from entreval.tables.text import key
 from entreval.tables.typed import table_of
 
 OPT_OUT = ("opt_out", "opted_out", "opt-out", "opted-out", "退出个性化", "不参与个性化")
@@ -31,15 +30,12 @@ class Roll:
 
     def encoder(self, attributes: Sequence[str] = ()) -> Encoder:
         """An encoder of the named columns, or else of all that describe a student."""
-        table = self.table
+        table, no_attributes = self.table, (self.column, self.table.find(*OPT_OUT))
         columns = [table.need(name) for name in attributes] or [
-            column
-            for column in table.columns
-            if column != self.column and key(column) not in map(key, OPT_OUT)
+            column for column in table.columns if column not in no_attributes
         ]
-        if not columns:
-            return Encoder([])
-        return Encoder.fit(table_of(table.frame(columns), table.origin))
+        typed = table_of(table.frame(columns), table.origin)
+        return Encoder.from_summaries(summarise(typed, typed.columns), table)
 
 
 def read_roll(table: Table, column: str | None, problems: Problems) -> Roll:
@@ -56,19 +52,4 @@ def read_roll(table: Table, column: str | None, problems: Problems) -> Roll:
 
 
 def encoded(encoder: Encoder, table: Table) -> Array:
-    """The table's attributes as numbers, with NaN for each that is blank, absent or unheard of."""
-    x = encoder.transform(table)
-    for attribute, span in zip(encoder.attributes, encoder.spans.values(), strict=True):
-        if not isinstance(attribute, Quantity):
-            x[x[:, span].max(axis=1, initial=0) < 1, span] = np.nan
-        elif column := table.find(attribute.name):
-            x[np.isnan(table.parse(column).values), span] = np.nan
-        else:
-            x[:, span] = np.nan
-    return x
-
-
-def centred(encoder: Encoder, attributes: Array) -> Array:
-    """Encoded attributes about their means, so that what is unknown is 0."""
-    means = [value for attribute in encoder.attributes for value in attribute.unknown]
-    return np.asarray(np.nan_to_num(attributes - np.array(means, np.float32), copy=False))
+    return encoder.encode(table)

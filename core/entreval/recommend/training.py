@@ -8,7 +8,6 @@ from dataclasses import replace
 import numpy as np
 
 from entreval.batches.engine import Engine
-from entreval.clusters.points import serial_blas
 from entreval.errors import InputError
 from entreval.language import _
 from entreval.recommend.cohorts import find_cohorts
@@ -20,7 +19,7 @@ from entreval.recommend.neighbours import Neighbours
 from entreval.recommend.ratings import Array, Ratings
 from entreval.recommend.records import Records
 from entreval.recommend.settings import CLUSTERED, NEIGHBOURLY, Settings
-from entreval.recommend.students import centred
+from entreval.threads import one_blas_thread
 
 MOST_VISITS = 3e11
 """A limit on students times the ratings that each must visit, for the neighbour methods."""
@@ -31,7 +30,7 @@ def train(records: Records, settings: Settings, engine: Engine | None = None) ->
     ratings, method, seed = records.ratings, settings.method, settings.seed
     neighbours = _neighbours(records, settings, engine) if method in NEIGHBOURLY else None
     spans = {} if method in ("most-popular", "bias-only") else records.encoder.spans
-    with serial_blas():  # these products are too small to gain from threads
+    with one_blas_thread():  # these products are too small to gain from threads
         cohorts, cohort = find_cohorts(
             ratings.liked(), records.attributes, spans, records.catalogue, seed, engine
         )
@@ -49,7 +48,7 @@ def _factors(records: Records, settings: Settings) -> Factors:
     if records.ratings.feedback == "enrolments":
         return fit_singular(matrix, rank, settings.seed)
     if settings.method == "auto" and low < high:
-        attributes = centred(records.encoder, records.attributes)
+        attributes = records.encoder.centred(records.attributes)
         return fit_bayesian(matrix, attributes, records.catalogue.indicators(), settings.seed)
     return fit_least_squares(matrix, rank, settings.seed)
 
@@ -66,7 +65,7 @@ def _neighbours(records: Records, settings: Settings, engine: Engine | None) -> 
             method=settings.method,
         )
         raise InputError(message)
-    attributes = centred(records.encoder, records.attributes)
+    attributes = records.encoder.centred(records.attributes)
     clusters = np.zeros(len(attributes), np.int32)
     if clustered:
         clusters = _clusters(records.ratings, attributes, settings, engine)

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
-from entreval.language import N_, _
+from entreval.language import N_
 from entreval_jobs import grouping
-from entreval_jobs.engines import EngineParams, engine_queue
-from entreval_jobs.kind import ColumnOf, Kind, Queue, Source, Stage, deferred
+from entreval_jobs.engines import SplitParams, engine_queue
+from entreval_jobs.kind import ColumnOf, Kind, Source, Stage, deferred
 
 MODEL = "model.json"
 MOST_CLUSTERS = 200
@@ -19,7 +19,7 @@ _Column = Annotated[str | None, ColumnOf("table")]
 _Columns = Annotated[tuple[str, ...], ColumnOf("table")]
 
 
-class ClusterParams(EngineParams):
+class ClusterParams(SplitParams):
     table: Annotated[Path, Source()] = Field(
         description=N_("A row of attributes for each student, or a row for each rating.")
     )
@@ -47,16 +47,6 @@ class ClusterParams(EngineParams):
     ignore: _Columns = Field((), description=N_("An attribute to leave out. May be repeated."))
     synthetic: bool = Field(False, description=N_("Mark the reports as made from synthetic data."))
 
-    @model_validator(mode="after")
-    def _by_needs_memory(self) -> Self:
-        if self.by and self.engine in ("local", "spark"):
-            raise ValueError(_("--by reads the table into memory. Leave out --engine, or --by."))
-        return self
-
-
-def _queue(params: ClusterParams) -> Queue:
-    return "default" if params.by else engine_queue(params)
-
 
 _WORK = f"{__name__}.stages"
 
@@ -64,7 +54,7 @@ KIND = Kind(
     "cluster",
     ClusterParams,
     [
-        Stage("clusters", deferred(_WORK, "cluster_all"), queue=_queue),
+        Stage("clusters", deferred(_WORK, "cluster_all"), queue=engine_queue),
         Stage("universities", deferred(_WORK, "cluster_own"), grouping.tasks, tolerant=True),
         Stage("summary", deferred(_WORK, "summarise")),
     ],

@@ -26,12 +26,12 @@ def findings_of(
 ) -> Findings:
     space = cohort.space
     holds = space.feedback if isinstance(space, CourseSpace) else "attributes"
-    marked = profiles[profiles["contrast"].abs() >= _LEAST_CONTRAST]
+    marked = profiles[profiles["leaning"].abs() >= _LEAST_CONTRAST]
     if holds == "attributes":
         # A category is told by the values that stand out, not by those that are scarce.
-        marked = marked[(marked["contrast"] > 0) | marked["share"].isna()]
+        marked = marked[(marked["leaning"] > 0) | (marked["value"] == "")]
     else:
-        marked = marked.sort_values("contrast", key=lambda contrast: contrast < 0, kind="stable")
+        marked = marked.sort_values("leaning", key=lambda leaning: leaning < 0, kind="stable")
     silhouette = found.sample_silhouette()
     return {
         "holds": holds,
@@ -47,7 +47,7 @@ def findings_of(
                 "cluster": cluster,
                 "students": int(size),
                 "traits": [
-                    _trait(row, holds)
+                    _attribute(row) if holds == "attributes" else _course(row, holds)
                     for row in marked[marked["cluster"] == cluster][:_TRAITS].to_dict("records")
                 ],
             }
@@ -57,23 +57,38 @@ def findings_of(
     }
 
 
-def _trait(row: dict[str, Any], holds: str) -> str:
-    shares = {"share": percent(row["share"]), "usual": percent(row["share_of_all"])}
-    means = {"mean": figure(row["mean"]), "overall": figure(row["mean_of_all"])}
-    if holds == "attributes" and row["value"]:
-        named = {"name": row["attribute"], "value": row["value"]}
-        return _("{name} is {value} for {share} (all students: {usual})", **named, **shares)
-    if holds == "attributes":
-        return _("{name} averages {mean} (all students: {overall})", name=row["attribute"], **means)
-    taken = _("{share} took {course} (all students: {usual})", course=row["course"], **shares)
-    if row["share"] < row["share_of_all"] / 2:
+def _attribute(row: dict[str, Any]) -> str:
+    """A trait in words. Where its figure is withheld, the words give the direction alone."""
+    words = {"name": row["attribute"], "value": row["value"], "usual": percent(row["share_of_all"])}
+    words |= {"share": percent(row["share"]), "mean": figure(row["mean"])}
+    words |= {"overall": figure(row["mean_of_all"])}
+    if row["value"] and pd.isna(row["share"]):
+        return _("{name} is {value} for most (all students: {usual})", **words)
+    if row["value"]:
+        return _("{name} is {value} for {share} (all students: {usual})", **words)
+    if pd.notna(row["mean"]):
+        return _("{name} averages {mean} (all students: {overall})", **words)
+    if row["leaning"] > 0:
+        return _("{name} is above average (all students: {overall})", **words)
+    return _("{name} is below average (all students: {overall})", **words)
+
+
+def _course(row: dict[str, Any], holds: str) -> str:
+    words = {"course": row["course"], "usual": percent(row["share_of_all"])}
+    if most := pd.isna(row["share"]):
+        taken = _("Most took {course} (all students: {usual})", **words)
+    else:
+        taken = _(
+            "{share} took {course} (all students: {usual})", share=percent(row["share"]), **words
+        )
+    if holds == "enrolments" or pd.isna(row["mean"]) or row["share"] < row["share_of_all"] / 2:
         return taken
     if holds == "likes":
         liking = {"mean": percent(row["mean"]), "overall": percent(row["mean_of_all"])}
         return _("{taken}, and {mean} of them liked it ({overall})", taken=taken, **liking)
-    if holds == "ratings":
-        return _("{taken}, and rated it {mean} ({overall})", taken=taken, **means)
-    return taken
+    # The digits of a mean of whole numbers would tell how many gave them.
+    means = {"mean": figure(row["mean"], 1 if most else 2), "overall": figure(row["mean_of_all"])}
+    return _("{taken}, and rated it {mean} ({overall})", taken=taken, **means)
 
 
 def _cautions(

@@ -5,17 +5,19 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+import pandas as pd
+
 from entreval.batches.engine import Engine
 from entreval.batches.files import first_rows, open_large
 from entreval.batches.source import Batch, Source, source_of
-from entreval.clusters.attributes import PERSONAL
 from entreval.clusters.ratings import rating_cohort
 from entreval.clusters.students import Cohort, attribute_cohort
 from entreval.errors import InputError, Problem, Problems
 from entreval.language import _
+from entreval.privacy import is_personal
 from entreval.recommend.choices import read_choices, without_students
 from entreval.recommend.columns import COURSE, STUDENT, YES_OR_NO
-from entreval.recommend.ratings import RATING, RatingColumns, find_columns
+from entreval.recommend.ratings import RATING, RatingColumns, enrolments_notice, find_columns
 from entreval.recommend.students import OPT_OUT
 from entreval.tables.headers import IDENTIFIERS
 from entreval.tables.table import Table
@@ -32,6 +34,15 @@ class Columns:
     student: str | None
     course: str | None = None
     rating: str | None = None
+    overlooked: bool = False
+    """Whether no rating column was found, although another column might be it."""
+
+
+def expected(params: ClusterParams) -> list[str]:
+    """The headers by which to find the table, as the recommender finds the same one."""
+    headers = RatingColumns(params.student_column, params.course_column, params.rating_column)
+    of_ratings = params.holds == "ratings" or params.course_column or params.rating_column
+    return headers.expected if of_ratings else [headers.expected[0], params.by or "institution"]
 
 
 def columns_of(params: ClusterParams, table: Table) -> Columns:
@@ -49,12 +60,13 @@ def columns_of(params: ClusterParams, table: Table) -> Columns:
         # Words such as "like" stay text, for the reader of ratings.
         words = rating and YES_OR_NO.keys() & map(key, table.texts(rating).unique())
         text = [name for name in used if words or name != rating]
-        return Columns(used, text, student, course, rating)
+        others = set(table.columns) - {student, course, *_homes(params, table)}
+        return Columns(used, text, student, course, rating, not rating and bool(others))
     own = named[params.student_column] if params.student_column else table.find(*STUDENT, "id")
     unused = {named[name] for name in (*params.ignore, *filter(None, [params.by]))} - {own}
     used = [name for name in table.columns if name not in {*unused, table.find(*OPT_OUT)}]
     nominal = {own, *(named[name] for name in params.nominal)}
-    text = [name for name in used if name in nominal or key(name) in IDENTIFIERS | PERSONAL]
+    text = [n for n in used if n in nominal or key(n) in IDENTIFIERS or is_personal(n)]
     return Columns(used, text, own)
 
 
@@ -68,24 +80,29 @@ def _holds_ratings(params: ClusterParams, table: Table) -> bool:
     course = table.find(*COURSE)
     if not student or not course:
         return False
-    usual = {student, course, table.find(*RATING), table.find(params.by or "institution")}
-    return usual.issuperset(table.columns) or bool(table.cells[student].duplicated().any())
+    homes = _homes(params, table)
+    usual = {student, course, table.find(*RATING), *homes}
+    return usual.issuperset(table.columns) or bool(table.cells.duplicated([student, *homes]).any())
 
 
-def _home(params: ClusterParams, table: Table) -> str | None:
-    return table.find("institution", *filter(None, [params.by]))
+def _homes(params: ClusterParams, table: Table) -> list[str]:
+    """The columns that name a row's university."""
+    return list(
+        dict.fromkeys(filter(None, map(table.find, ("institution", params.by or "institution"))))
+    )
 
 
-def deletion(
-    params: ClusterParams, table: Table, columns: Columns
-) -> Callable[[Table], Table] | None:
+def _hashes(columns: list[str], batch: Batch[Table]) -> pd.Series:
+    return pd.util.hash_pandas_object(batch.rows.cells[columns], index=False)
+
+
+def deletion(params: ClusterParams, columns: Columns) -> Callable[[Table], Table] | None:
     """What drops the deleted students from rows of this table, if there are any to drop."""
     choices = read_choices(params.choices, params.student_column, params.by)
     gone = choices[choices.choice == "deleted"]
     if gone.empty or columns.student is None:
         return None
-    home = _home(params, table)
-    return partial(without_students, gone=gone, student=columns.student, institution=home)
+    return partial(without_students, gone=gone, student=columns.student, by=params.by)
 
 
 def typed(table: Table, columns: Columns) -> Table:
@@ -104,16 +121,26 @@ def in_memory(table: Table, columns: Columns) -> Cohort:
 
 
 def in_batches(params: ClusterParams, engine: Engine, folder: Path) -> Cohort:
-    top = first_rows(params.table)
+    top = first_rows(params.table, expected(params))
     columns = columns_of(params, top)
-    delete, read = deletion(params, top, columns), columns
-    if delete and (home := _home(params, top)) and home not in columns.used:
-        read = replace(columns, used=[*columns.used, home], text=[*columns.text, home])
-    text = _as_text(top, read)
+    delete, homes = deletion(params, columns), _homes(params, top)
+    in_doubt = params.holds == "auto" and not columns.course and top.find(*COURSE)
+    extra = [home for home in homes if home not in columns.used] if delete or in_doubt else []
+    read = replace(columns, used=columns.used + extra, text=columns.text + extra)
     table = open_large(
-        params.table, folder / "table.parquet", columns=read.used, text=text, strict=True
+        params.table,
+        folder / "table.parquet",
+        columns=read.used,
+        text=_as_text(top, read),
+        expect=expected(params),
+        strict=True,
     )
     rows = table.source(engine, read.used)
+    if in_doubt and columns.student and len(table) > len(top):
+        # Ratings that are sorted by course repeat no student until far below the top.
+        students = rows.map(partial(_hashes, [columns.student, *homes]))
+        if not pd.concat(students).is_unique:
+            return in_batches(params.model_copy(update={"holds": "ratings"}), engine, folder)
     layout = replace(table.layout, cells=table.layout.cells[columns.used])
     return _cohort(rows.keeping(delete) if delete else rows, layout, columns)
 
@@ -121,6 +148,8 @@ def in_batches(params: ClusterParams, engine: Engine, folder: Path) -> Cohort:
 def _cohort(rows: Source[Table], layout: Table, columns: Columns) -> Cohort:
     if not rows.size:
         raise InputError(Problem(_("It has a header, but no students."), layout.origin))
+    if columns.overlooked:
+        layout = replace(layout, notices=(*layout.notices, enrolments_notice(layout.origin)))
     if columns.course:
         chosen = RatingColumns(columns.student, columns.course, columns.rating)
         return rating_cohort(rows, layout, chosen)

@@ -27,10 +27,15 @@ def cluster_blocks(findings: Findings) -> list[Block]:
         (_("Sum of squared errors"), figure(findings["sse"], 0)),
     ]
     profiles = [_profile(profile, findings["students"]) for profile in findings["profiles"]]
+    withholding = _(
+        "A figure that describes fewer than {fewest} students is withheld, and so is any other "
+        "that would give it away.",
+        fewest=FEWEST_STUDENTS,
+    )
     return [
         Facts(facts),
         *map(Note, findings["notes"]),
-        Section(_("Who is in each cluster"), [_sizes(findings), *profiles]),
+        Section(_("Who is in each cluster"), [_sizes(findings), Text(withholding), *profiles]),
         *([_silhouettes(findings)] if findings["silhouettes"] else []),
         _convergence(findings),
     ]

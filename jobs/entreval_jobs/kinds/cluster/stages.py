@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 
 from entreval.clusters.model import Model, find_clusters
-from entreval.clusters.profiles import Census, centre_table, profiles
+from entreval.clusters.profiles import Census, describe
 from entreval.clusters.ratings import CourseSpace
 from entreval.clusters.search import Settings
 from entreval.clusters.students import Cohort
-from entreval.errors import InputError, Place, Problems
+from entreval.errors import InputError, Place, Problem, Problems
 from entreval.language import _
 from entreval.privacy import FEWEST_STUDENTS
 from entreval.tables.reading import open_table
@@ -29,6 +29,7 @@ from entreval_jobs.kinds.cluster.reading import (
     Columns,
     columns_of,
     deletion,
+    expected,
     in_batches,
     in_memory,
     typed,
@@ -53,15 +54,14 @@ def cluster_all(params: ClusterParams, unit: Unit) -> None:
         ):
             cohort = in_batches(params, engine, Path(folder))
             findings = _write_clusters(params, cohort, unit.seed, unit.output)
-    engine_name = "memory" if params.by else chosen_engine(params)
-    write_json(findings | {"engine": engine_name}, unit.scratch(_FINDINGS))
+    write_json(findings | {"engine": chosen_engine(params)}, unit.scratch(_FINDINGS))
 
 
 def _split(params: ClusterParams, by: str, unit: Unit) -> Cohort:
     """Set aside the universities with bad rows, and keep the others' rows for their units."""
-    table = open_table(params.table)
+    table = open_table(params.table, expect=expected(params))
     columns = columns_of(params, table)
-    if delete := deletion(params, table, columns):
+    if delete := deletion(params, columns):
         table = delete(table)
 
     def read(rows: Table) -> tuple[Table, Cohort]:
@@ -134,11 +134,11 @@ def _write_clusters(
         census = counted if census is None else census + counted
     assert census is not None
     features, courses = cohort.space.features, isinstance(cohort.space, CourseSpace)
-    traits = profiles(census, features, courses=courses)
-    write_csv(traits, output("profiles.csv"), decimals=4)
-    centres = centre_table(model.centres, census, features, courses=courses)
+    profiles, centres = describe(census, features, courses=courses)
+    published = profiles.dropna(subset="students").drop(columns="leaning")
+    write_csv(published, output("profiles.csv"), decimals=4)
     write_csv(centres, output("centres.csv"), decimals=4)
-    findings = findings_of(cohort, settings, found, census, traits)
+    findings = findings_of(cohort, settings, found, census, profiles)
     if repeats := np.count_nonzero(np.diff(np.sort(np.concatenate(hashes))) == 0):
         note = _(
             "Rows that repeat an earlier row's student id: {count:,}. Each counts as a student. "
@@ -151,4 +151,7 @@ def _write_clusters(
 
 def assign(folder: Path, table: Path) -> pd.DataFrame:
     model = Model.load(folder / MODEL)
-    return model.assign(model.space.place(open_table(table)))[0]
+    rows = open_table(table, expect=model.space.headers)
+    if not len(rows):
+        raise InputError(Problem(_("It has a header, but no students."), rows.origin))
+    return model.assign(model.space.place(rows))[0]

@@ -57,7 +57,5 @@ def _applied(path: Path, table: Table, top: int) -> pd.DataFrame:
             table.need(columns.student or STUDENT[0])
         rows = [_("row {row}", row=row) for row in table.cells.index]
         table, student = replace(table, cells=table.cells.assign(student=rows)), "student"
-    lists = recommendations(
-        model, columns, table.texts(student).replace("", None).dropna(), table, top
-    )
+    lists = recommendations(model, columns, table.texts(student), table, top)
     return pd.concat(lists, ignore_index=True)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from entreval.clusters.attributes import Quantity
+from entreval.clusters.withholding import too_few, withheld
 from entreval.language import _
 from entreval.privacy import FEWEST_STUDENTS
 from entreval.recommend.comparison import MEASURES
@@ -31,24 +32,15 @@ class Tally:
         self.first_basis.update(lists.basis[lists["rank"] == 1].value_counts().to_dict())
 
 
-def _disclosed(students: int) -> int | None:
-    return None if 0 < students < FEWEST_STUDENTS else int(students)
-
-
 def _breakdown(counts: Mapping[str, int]) -> dict[str, int | None]:
-    """The parts of a published total. The smallest are withheld until they sum to enough."""
-    shown: dict[str, int | None] = dict(counts)
-    withheld = 0
-    for name in sorted(counts, key=counts.__getitem__):
-        if _disclosed(counts[name]) is None or _disclosed(withheld) is None:
-            shown[name], withheld = None, withheld + counts[name]
-    return shown
+    hidden = withheld(list(counts.values()))
+    return {name: None if hide else counts[name] for name, hide in zip(counts, hidden, strict=True)}
 
 
 def findings_of(model: Model, tally: Tally, top: int) -> Findings:
     ratings, catalogue = model.ratings, model.catalogue
     most = np.argsort(-tally.listed, kind="stable")[:_COURSES_SHOWN]
-    bases = ("history", "attributes", "fallback")
+    bases, opted_out = ("history", "attributes", "fallback"), int(model.opted_out.sum())
     return {
         "method": model.method,
         "feedback": ratings.feedback,
@@ -62,7 +54,7 @@ def findings_of(model: Model, tally: Tally, top: int) -> Findings:
         "withdrawn": int((~catalogue.offered).sum()),
         "new_courses": int((catalogue.offered & (model.cohorts.popularity == 0)).sum()),
         "courses_listed": int((tally.listed > 0).sum()),
-        "opted_out": _disclosed(model.opted_out.sum()),
+        "opted_out": None if too_few(opted_out) else opted_out,
         "basis": _breakdown({basis: tally.first_basis[basis] for basis in bases}),
         "most_listed": [
             {"course": ratings.courses[at], "name": catalogue.names[at], "students": count}

@@ -1,6 +1,5 @@
 """The job's tables: whole, or as one university's rows that still know their places in the file."""
 
-from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -21,35 +20,33 @@ from entreval_jobs.results import write_json
 from entreval_jobs.unit import Unit
 
 _ROW = " row"  # headers are tidied, so none starts with a space
+_CHOICES = "choices.arrow"
+_Tables = tuple[Table, Table | None, Table | None]
+"""Ratings, students and courses."""
 
 
 def columns_of(params: RecommendParams) -> RatingColumns:
     return RatingColumns(params.student_column, params.course_column, params.rating_column)
 
 
-def _opened(path: Path | None, expected: Sequence[str | None]) -> Table | None:
-    return None if path is None else open_table(path, expect=list(filter(None, expected)))
+def _tables(params: RecommendParams) -> _Tables:
+    def opened(path: Path | None, *expected: str | None) -> Table | None:
+        return None if path is None else open_table(path, expect=list(filter(None, expected)))
 
-
-def _ratings(params: RecommendParams) -> Table:
-    return open_table(params.ratings, expect=columns_of(params).expected)
-
-
-def _students(params: RecommendParams) -> Table | None:
-    return _opened(params.students, [params.student_column, "student", params.by])
-
-
-def _courses(params: RecommendParams) -> Table | None:
-    return _opened(params.courses, [params.course_column, "course", "category", "prerequisites"])
+    ratings = open_table(params.ratings, expect=columns_of(params).expected)
+    find_columns(ratings, columns_of(params))
+    return (
+        ratings,
+        opened(params.students, params.student_column, "student", params.by),
+        opened(params.courses, params.course_column, "course", "category", "prerequisites"),
+    )
 
 
 def _choices(params: RecommendParams) -> pd.DataFrame:
     return read_choices(params.choices, params.student_column, params.by)
 
 
-def _records(
-    params: RecommendParams, tables: tuple[Table, Table | None, Table | None], choices: pd.DataFrame
-) -> Records:
+def _records(params: RecommendParams, tables: _Tables, choices: pd.DataFrame) -> Records:
     return read_records(
         *tables,
         columns_of(params),
@@ -67,27 +64,31 @@ def _memberships(table: Table, student: str | None, by: str) -> pd.DataFrame:
     return pd.DataFrame({"student": students[who], "institution": institutions[where]})
 
 
+def _homes(params: RecommendParams, tables: _Tables) -> pd.Series:
+    """The university of each student for whom a table's `institution` column names one."""
+    homes = pd.Series([], pd.Index([], dtype="str"), "str")
+    for table in tables[:2]:
+        if table and (column := table.find("institution")):
+            named = _memberships(table, params.student_column, column).set_index("student")
+            homes = pd.concat([homes, named.institution[named.institution != ""]])
+    return homes[~homes.index.duplicated()]
+
+
 def whole(params: RecommendParams) -> tuple[Records, pd.Series]:
     """Everyone's records, and each student's university where the tables name it."""
-    ratings, students, choices = _ratings(params), _students(params), _choices(params)
-    find_columns(ratings, columns_of(params))
-    homes = pd.Series([], pd.Index([], dtype="str"), "str")
-    for table in (ratings, students):
-        if table is not None and len(table) and (column := table.find("institution")):
-            named = _memberships(table, params.student_column, column).set_index("student")
-            homes = pd.concat([homes, named.institution])
-    homes = homes[~homes.index.duplicated()]
+    tables, choices = _tables(params), _choices(params)
+    homes = _homes(params, tables)
     home = homes.reindex(choices.student, fill_value="").to_numpy()
-    choices = choices[(choices.institution == "") | (home == "") | (choices.institution == home)]
-    records = _records(params, (ratings, students, _courses(params)), choices)
+    theirs = (choices.institution == "") | (home == "") | (choices.institution == home)
+    records = _records(params, tables, choices[theirs])
     return records, homes.reindex(records.ratings.students, fill_value="")
 
 
 def split(params: RecommendParams, by: str, unit: Unit) -> list[Problem]:
     """Leave each university its rows. Returns the notices about the files as wholes."""
-    ratings, students, problems = _ratings(params), _students(params), Problems()
-    find_columns(ratings, columns_of(params))
-    _choices(params)  # a fault in this file is the job's, not a university's
+    (ratings, students, courses), problems = _tables(params), Problems()
+    if len(choices := _choices(params)):
+        choices.reset_index(drop=True).to_feather(unit.scratch(_CHOICES))
     institutions = grouping.institutions_of(ratings, by)
     _leave(unit, ratings, institutions, "rows")
     if students is not None and students.find(by):
@@ -108,7 +109,14 @@ def split(params: RecommendParams, by: str, unit: Unit) -> list[Problem]:
             column=by,
         )
         problems.notice(message, students.origin)
-    return [*ratings.notices, *problems.notices]
+    if courses is not None and courses.find(by):
+        _leave(unit, courses, grouping.institutions_of(courses, by, required=False), "courses")
+    elif courses is not None:
+        _leave(unit, courses, pd.Series([""] * len(courses)), "courses")
+    of_files = [
+        notice for table in (ratings, students, courses) if table for notice in table.notices
+    ]
+    return [*of_files, *problems.notices]
 
 
 def _leave(unit: Unit, table: Table, institutions: pd.Series, name: str) -> None:
@@ -119,19 +127,29 @@ def _leave(unit: Unit, table: Table, institutions: pd.Series, name: str) -> None
     write_json(layout | {"origin": asdict(table.origin)}, unit.scratch(f"{name}.layout.json"))
 
 
-def _own_table(unit: Unit, name: str) -> Table:
+def _own_table(unit: Unit, name: str) -> Table | None:
+    """This unit's university's rows, with those that name no university."""
+    file = f"{name}.arrow"
+    parts = [
+        pd.read_feather(grouping.earlier_of(unit, owner, file), use_threads=False)
+        for owner in (unit.key, "")
+        if grouping.has_of(unit, owner, file)
+    ]
+    if not parts:
+        return None
     layout = unit.earlier_json(f"{name}.layout.json")
-    cells = grouping.own_rows(unit, name).set_index(_ROW).rename_axis(None)
+    cells = pd.concat(parts).set_index(_ROW).rename_axis(None)
     return Table(cells, **layout | {"origin": Place(**layout["origin"])})
 
 
-def own(params: RecommendParams, by: str, unit: Unit) -> Records:
+def own(params: RecommendParams, unit: Unit) -> Records:
     """This unit's university's records. A course that names no university is offered by all."""
-    listed = grouping.has_of(unit, unit.key, "students.arrow")
-    students = _own_table(unit, "students") if listed else None
-    courses, choices = _courses(params), _choices(params)
-    if courses is not None and courses.find(by):
-        offered = grouping.institutions_of(courses, by, required=False).isin(["", unit.key])
-        courses = replace(courses.take(offered.to_numpy()), notices=()) if offered.any() else None
-    choices = choices[choices.institution.isin(["", unit.key])]
-    return _records(params, (_own_table(unit, "rows"), students, courses), choices)
+    ratings, students, courses = (_own_table(unit, n) for n in ("rows", "students", "courses"))
+    assert ratings is not None
+    tables, choices = (ratings, students, courses), read_choices(None, None, None)
+    if unit.has(_CHOICES):
+        choices = pd.read_feather(unit.earlier(_CHOICES), use_threads=False)
+        # `by` may name a faculty, say, while the choices name its university.
+        home = _homes(params, tables).reindex(choices.student, fill_value="").to_numpy()
+        choices = choices[choices.institution.isin(["", unit.key]) | (choices.institution == home)]
+    return _records(params, tables, choices)

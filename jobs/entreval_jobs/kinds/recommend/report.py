@@ -92,7 +92,8 @@ def _lists(found: Findings) -> Section:
     ]
     if None in found["basis"].values():
         text = _(
-            "A count under {fewest} is withheld, and so is any other that would give it away.",
+            "A figure that describes fewer than {fewest} students is withheld, and so is any other "
+            "that would give it away.",
             fewest=FEWEST_STUDENTS,
         )
         blocks.append(Text(text))

@@ -44,7 +44,7 @@ def start(params: RecommendParams, unit: Unit) -> None:
 
 
 def university(params: RecommendParams, unit: Unit) -> None:
-    records = inputs.own(params, str(params.by), unit)
+    records = inputs.own(params, unit)
     output = partial(grouping.own_output, unit)
     found = _recommend(params, records, unit, output, None)
     _write_roll(records.ratings.students, unit.key, grouping.own_scratch(unit, ROLL))
