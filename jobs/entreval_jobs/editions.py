@@ -4,6 +4,7 @@ An edition holds the evaluation and its reports, but none of the files about stu
 `edition.json` lists them; the edition's own hash is the SHA-256 of that file.
 """
 
+import csv
 import json
 import shutil
 import stat
@@ -13,7 +14,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
 from pydantic import BaseModel, ValidationError
 
 import entreval
@@ -21,7 +21,9 @@ from entreval.errors import InputError, Place, Problem
 from entreval.hashes import file_hash
 from entreval.language import _, speaking
 from entreval.scoring.evaluation import Evaluation, evaluate
+from entreval.scoring.flags import unanswered
 from entreval.scoring.profiling import profiles
+from entreval.scoring.scorecard import Scorecard
 from entreval.study.snapshot import SNAPSHOT
 from entreval.tables.text import listed
 from entreval.tables.writing import write_csv
@@ -31,6 +33,7 @@ from entreval_jobs.results import read_result
 
 EDITION_FORMAT = 1
 _SCORES = "scores.csv"
+_INTERVAL = ("rank_low", "rank_high")
 
 
 class EditionFile(BaseModel):
@@ -68,19 +71,25 @@ def edition_hash(folder: Path) -> str:
     return file_hash(folder / EDITION)
 
 
-def _replayed(result: Mapping[str, Any], files: Mapping[str, Path]) -> Evaluation:
+def _replayed(
+    result: Mapping[str, Any], files: Mapping[str, Path], draws: int | None = 0
+) -> Evaluation:
     """The snapshot, evaluated again. It must give the scores that were written."""
-    draws, year, seed = result["params"]["draws"], result["year"], result["seed"]
-    evaluation = evaluate(files[SNAPSHOT], draws, year=year, random_state=seed)
-    # Another processor may round a draw the other way, so the intervals' ends are left out.
+    evaluation = evaluate(files[SNAPSHOT], draws, year=result["year"], random_state=result["seed"])
     with tempfile.TemporaryDirectory() as folder:
         write_csv(evaluation.scores, again := Path(folder, _SCORES), decimals=2)
-        tables = [pd.read_csv(path, dtype=str, na_filter=False) for path in (again, files[_SCORES])]
-    ours, theirs = (t.drop(columns=["rank_low", "rank_high"], errors="ignore") for t in tables)
-    if not ours.equals(theirs):
-        message = _("Its snapshot does not give these scores. Has the file been edited?")
-        raise InputError(Problem(message, Place(_SCORES)))
+        if _firm_cells(again) != _firm_cells(files[_SCORES]):
+            message = _("Its snapshot does not give these scores. Has the file been edited?")
+            raise InputError(Problem(message, Place(_SCORES)))
     return evaluation
+
+
+def _firm_cells(path: Path) -> list[list[str]]:
+    """Another processor may round a draw the other way, so the intervals' ends are left out."""
+    with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+        rows = list(csv.reader(file))
+    loose = {at for row in rows[:1] for at, name in enumerate(row) if name in _INTERVAL}
+    return [[cell for at, cell in enumerate(row) if at not in loose] for row in rows]
 
 
 def _check_publishable(result: Mapping[str, Any], files: Mapping[str, Path]) -> None:
@@ -96,6 +105,17 @@ def _check_publishable(result: Mapping[str, Any], files: Mapping[str, Path]) -> 
         raise InputError(_("The draft has lost these files: {names}.", names=listed(lost)))
 
 
+def _refuse_missing_returns(card: Scorecard) -> None:
+    if missing := unanswered(card.study, card.year):
+        message = _(
+            "These institutions have sent no figures, and would score 0 on them or go ungraded: "
+            "{names}. Add their returns and run again, or publish without them by giving "
+            "--accept-missing (over HTTP, accept_missing).",
+            names=listed(missing, 30),
+        )
+        raise InputError(message)
+
+
 def _published(result: Mapping[str, Any]) -> list[str]:
     """The evaluation's own files. A province's other jobs have folders of their own."""
     return [n for n in result["files"] if n.rpartition("/")[0] in ("", "reports", "profiles")]
@@ -108,8 +128,13 @@ def freeze(
     *,
     replaces: Path | None = None,
     reason: str = "",
+    accept_missing: bool = False,
 ) -> Manifest:
-    """Write the draft as an edition. `out` must be new, and appears only when it is whole."""
+    """Write the draft as an edition. `out` must be new, and appears only when it is whole.
+
+    A draft that lacks an institution's return is refused, unless the publisher will
+    `accept_missing`.
+    """
     _check_publishable(result, files)
     year = result["year"] or ""
     if replaces and read_manifest(replaces).year != year:
@@ -118,8 +143,12 @@ def freeze(
         )
     if out.exists():
         raise InputError(Problem(_("This already exists. Name a new folder."), Place(str(out))))
+    # The draws are needed only for profiles that the draft does not have.
+    has_profiles = result["params"]["reports"]
     with speaking(result["params"]["language"]):
-        evaluation = _replayed(result, files)
+        evaluation = _replayed(result, files, 0 if has_profiles else result["params"]["draws"])
+    if not accept_missing:
+        _refuse_missing_returns(evaluation.card)
     ids = evaluation.card.year.roster.ids
     owners = {
         name: institution
@@ -136,7 +165,7 @@ def freeze(
         for name in _published(result):
             (folder / name).parent.mkdir(exist_ok=True)
             shutil.copyfile(files[name], folder / name)
-        if profile_name(ids[0]) not in result["files"]:
+        if not has_profiles:
             with speaking(result["params"]["language"]):
                 for profile in profiles(evaluation):
                     path = folder / profile_name(profile.institution)

@@ -61,3 +61,20 @@ def test_a_correction_names_what_it_replaces(edition, tmp_path, run):
         manifest["replaces"] == hashlib.sha256((edition / "edition.json").read_bytes()).hexdigest()
     )
     assert "Scores changed: 1." in run("diff", edition, tmp_path / "second").stdout
+
+
+def test_scores_that_a_spreadsheet_saved_again_are_refused_by_name(edition, tmp_path, run):
+    (tmp_path / "draft" / "scores.csv").write_bytes("院校,得分\r\n甲,1,2\r\n".encode("gbk"))
+    refused = run("publish", tmp_path / "draft", "--out", tmp_path / "x", status=2)
+    assert "scores.csv: Its snapshot does not give these scores" in refused.stderr
+
+
+@pytest.mark.parametrize("row", ["U2,2025,,", "U2,2024,80,2"], ids=["blank", "absent"])
+def test_a_missing_return_is_published_only_when_that_is_accepted(tmp_path, run, row):
+    study = write_study(tmp_path / "s", indicators=f"institution,year,a,b\nU1,2025,50,5\n{row}")
+    run("evaluate", study, "--out", tmp_path / "draft", "--draws", 0)
+    publish = ("publish", tmp_path / "draft", "--out", tmp_path / "edition")
+    assert "go ungraded: U2." in run(*publish, status=2).stderr
+    assert not (tmp_path / "edition").exists()
+    run(*publish, "--accept-missing")
+    run("replay", tmp_path / "edition")
