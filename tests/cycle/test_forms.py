@@ -5,6 +5,7 @@ import openpyxl
 import pytest
 
 import entreval
+from entreval.study.loading import load_study
 from tests.studies import column, refusal, scores, write_study
 
 FIRST_ROW = 5
@@ -142,3 +143,52 @@ def test_a_return_for_next_year_changes_nothing_of_this_years(example, tmp_path,
     early = entreval.evaluate(study, draws=0, year=2026)
     assert early.provisional
     assert "nobody has answered on C11" in early.notes[0]
+
+
+def returned(folder, name="r.csv", year="2025", saved=None, **figures):
+    """A return from institution 8, which alone is worth 50 for `a`."""
+    figures = {"students": "100", "a": "5"} | figures
+    rows = [f"{code}\t{value}\t8\t{year}" for code, value in figures.items()]
+    folder.mkdir(exist_ok=True)
+    (folder / name).write_text("\n".join(["code\tvalue\tinstitution\tyear", *rows]))
+    if saved:
+        os.utime(folder / name, (saved, saved))
+    return folder / name
+
+
+def test_a_return_must_say_whether_a_figure_under_one_is_a_share_or_a_percentage(study):
+    returned(study / "returns", b="0.35")
+    assert "row 4, column value (B4): 0.35 stands among percentages" in refusal(study, year=2024)
+    returned(study / "returns", b="0.4%")
+    assert scores(study)["8"] == (50 + 0.4) / 2
+
+
+def test_a_form_left_as_it_was_filled_in_gives_the_same_small_percentage(study, tmp_path, run):
+    table = study / "indicators.csv"
+    table.write_text(table.read_text().replace("8,Second,x,2025", "8,Second,x,2025,100,5,0.4"))
+    table.write_text(table.read_text().replace("007,First,x,2025", "007,First,x,2025,100,5,30"))
+    run("forms", study, "--out", tmp_path / "forms")
+    shutil.copytree(tmp_path / "forms" / "universities", study / "returns")
+    assert scores(study) == {"007": 40, "8": 25.2}
+
+
+def test_a_returns_other_cells_say_which_the_decimal_mark_is(study):
+    returned(study / "returns", students="1.000", a="50", b="12,5")
+    assert scores(study)["8"] == (50 + 12.5) / 2
+
+
+def test_the_newest_return_counts_although_an_older_one_names_no_year(study):
+    for saved, (year, b) in enumerate([("2025", 10), ("", 20), ("2025", 30)], 1):
+        returned(study / "returns", f"{saved}.csv", year, 1e9 + saved, b=b)
+    assert scores(study)["8"] == (50 + 30) / 2
+
+
+@pytest.mark.parametrize("name", ["r", "r.txt", "r.xlsx.pdf"])
+def test_a_form_that_is_named_outright_is_read_whatever_its_extension(study, tmp_path, name):
+    assert scores(load_study(study, returned(tmp_path, name, b=30)))["8"] == 40
+
+
+def test_a_workbook_named_as_a_zip_is_not_passed_over(study, tmp_path):
+    openpyxl.Workbook().save(tmp_path / "r.zip")
+    with pytest.raises(entreval.InputError, match=r"r\.zip: This zip holds no form"):
+        load_study(study, tmp_path / "r.zip")

@@ -115,3 +115,21 @@ def test_a_workbook_is_a_whole_study_too(study, tmp_path, run):
 def test_a_wrong_setting_for_a_job_is_refused_before_anything_runs(tmp_path, run, toml, message):
     study = write_study(tmp_path / "s", toml, students="student,age\ns1,20")
     assert message in run("province", study, "--out", tmp_path / "out", status=2).stderr
+
+
+def test_survey_findings_under_a_name_that_two_universities_share_go_to_neither(
+    study, tmp_path, run
+):
+    folder = write_study(
+        tmp_path / "s",
+        "[quality]\ntarget = 'satisfied'",
+        indicators="institution,name,a,b\nU1,SYN001,1,1\nU2,SYN001,2,2\nU3,SYN003,3,3",
+    )
+    kept = ("institution", "satisfied", *(f"X{n}" for n in range(1, 18)))
+    write_rows(
+        folder / "survey.csv",
+        [{c: row[c] for c in kept} for row in read_rows(study / "survey.csv")],
+    )
+    run("province", folder, "--out", tmp_path / "out", "--draws", 0)
+    reports = [(tmp_path / "out" / "reports" / f"U{n}.html").read_text("utf-8") for n in (1, 2, 3)]
+    assert ["view of quality" in report for report in reports] == [False, False, True]

@@ -199,3 +199,10 @@ def test_percentages_far_above_their_goalposts_are_refused(tmp_path):
         tmp_path, scheme="code,worst,best\nx,0.8,1.2", indicators="institution,x\nU1,90%"
     )
     assert "as 120% for 1.2" in refusal(study)
+
+
+def test_groups_of_one_size_are_ranked_apart(tmp_path):
+    rows = ["A,x,10", "B,y,40", "C,x,30", "D,y,20", "E,z,5", "F,w,90", "G,w,90", "H,w,95"]
+    indicators = "\n".join(["institution,group,a,b", *(f"{row},0" for row in rows)])
+    result = entreval.evaluate(write_study(tmp_path, indicators=indicators), draws=10)
+    assert column(result, "rank") == dict(zip("ABCDEFGH", [2, 1, 1, 2, 1, 2, 2, 1], strict=True))

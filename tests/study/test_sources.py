@@ -222,3 +222,20 @@ def test_two_columns_for_one_indicator_and_two_cases_of_one_code_are_refused(tmp
     )
     assert "These begin so: a 上年, a 本年" in message
     assert "row 3: “U5” and “u5” differ only in letter case" in message
+
+
+def test_a_note_beside_the_studys_folder_in_a_zip_is_passed_over(tmp_path):
+    write_study(tmp_path / "outer" / "study")
+    (tmp_path / "outer" / "说明.txt").write_text("A note")
+    assert scores(shutil.make_archive(tmp_path / "s", "zip", tmp_path / "outer")) == EXPECTED
+
+
+def test_another_kind_of_archive_is_told_what_a_study_is(tmp_path):
+    (tmp_path / "s.rar").write_bytes(b"Rar!")
+    assert "unpack any other archive" in refusal(tmp_path / "s.rar")
+
+
+@pytest.mark.parametrize("figure", ["1e308", "1e-320"])
+def test_a_figure_that_would_overflow_is_refused_by_its_cell(tmp_path, figure):
+    study = write_study(tmp_path, indicators=f"institution,a,b\nU1,{figure},5")
+    assert "(B2): A number must be 0, or lie between" in refusal(study)

@@ -2,13 +2,16 @@
 
 import errno
 import zipfile
+from contextlib import suppress
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from entreval import InputError, read_table
 from entreval.errors import Place
 from entreval.tables.damage import refusing_damage
-from tests.tables.test_workbooks import ODS, ods, row, text
+from tests.tables.test_workbooks import ODS, XLS, ods, row, text
 
 
 def test_a_workbook_with_any_one_byte_changed_is_read_or_refused(tmp_path):
@@ -65,3 +68,12 @@ def test_a_sheet_under_another_namespace_does_not_slip_past_the_limits(tmp_path)
             archive.writestr(name, content.replace(b"xmlns:office:1.0", b"xmlns:other"))
     with pytest.raises(InputError, match=r"t\.ods: The workbook is damaged"):
         read_table(path)
+
+
+@settings(max_examples=200)
+@given(at=st.integers(8, XLS.stat().st_size - 1), byte=st.binary(min_size=1, max_size=1))
+def test_an_xls_file_with_a_byte_changed_is_read_or_refused(tmp_path_factory, at, byte):
+    path, content = tmp_path_factory.getbasetemp() / "changed.xls", XLS.read_bytes()
+    path.write_bytes(content[:at] + byte + content[at + 1 :])
+    with suppress(InputError):
+        assert len(read_table(path).columns)

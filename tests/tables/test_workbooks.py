@@ -1,4 +1,5 @@
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -10,6 +11,8 @@ import xlsxwriter
 from entreval import InputError, read_table
 from entreval.tables import limits
 
+# Synthetic figures, saved as XLS by LibreOffice. Its `label` column has the format 0"%".
+XLS = Path(__file__).with_name("percent.xls")
 ODS = (
     '<office:document-content xmlns:office="urn:oasis:names:tc:opendocument:xmlns:office:1.0" '
     'xmlns:table="urn:oasis:names:tc:opendocument:xmlns:table:1.0" '
@@ -162,3 +165,18 @@ def test_typed_formats_keep_their_types(tmp_path):
     table = read_table(tmp_path / "t.arff")
     assert table["a b"].cat.categories.tolist() == ["z", "y y", "x"]
     assert table.isna().to_numpy().tolist() == [[False, False], [True, True]]
+
+
+def test_a_percentage_in_an_xls_file_is_read_as_it_is_shown():
+    assert read_table(XLS).to_dict("list") == {
+        "k": ["A", "B"],
+        "built in": [35, 120],
+        "custom": [12.5, 0.4],
+        "label": [35, 7],
+        "plain": [0.35, 0.5],
+    }
+
+
+def test_true_is_not_taken_for_the_one_beside_it(tmp_path):
+    workbook(tmp_path / "t.xlsx", S=[["k", "x"], ["A", 1.0], ["B", True], ["C", "word"]])
+    assert read_table(tmp_path / "t.xlsx")["x"].tolist() == ["1", "TRUE", "word"]

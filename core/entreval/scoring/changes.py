@@ -10,7 +10,7 @@ from itertools import permutations, product
 import numpy as np
 import pandas as pd
 
-from entreval.arrays import Floats, Integers
+from entreval.arrays import Floats
 from entreval.scoring.grades import GRADES
 from entreval.scoring.leaves import Goalposts
 from entreval.scoring.points import apportion
@@ -35,7 +35,7 @@ class _Run:
 
     def __init__(self, card: Scorecard, shared: list[str], codes: list[str]) -> None:
         self.card = card
-        self.rows: Integers = np.array([card.year.roster.index[i] for i in shared], np.intp)
+        self.rows = card.year.roster.positions(shared)
         leaf_index = card.study.scheme.leaf_index
         self.has = np.array([code in leaf_index for code in codes])
         self.columns = np.array([leaf_index.get(code, 0) for code in codes])

@@ -12,7 +12,6 @@ from entreval.language import N_, _
 from entreval.privacy import FEWEST_STUDENTS
 from entreval.scoring import suspects
 from entreval.scoring.leaves import Leaves, score_leaves
-from entreval.study.indicators import divisors
 from entreval.study.model import Study, Year
 
 Kind = Literal[
@@ -50,18 +49,14 @@ class Flag:
 
 def unanswered(study: Study, year: Year) -> list[str]:
     """The institutions of this year or the last that have sent no figure for this one."""
-    figures = year.figures
-    measured = [
-        figures.index[leaf.code]
-        for leaf, origin in zip(study.scheme.leaves, study.origins, strict=True)
-        if origin == "measured" and leaf.code in figures.index
-    ]
-    if "measured" not in study.origins:
+    if not study.measured.any():
         return []
+    figures = year.figures
+    measured = [figures.index[code] for code in study.measured_columns.values()]
     given = (~np.isnan(figures.values) | figures.not_applicable)[:, measured].any(axis=1)
-    before = study.before(year)
     answered = {year.roster.ids[at] for at in np.flatnonzero(given).tolist()}
-    return sorted({*year.roster.ids, *(before.roster.ids if before else ())} - answered)
+    expected = {i for each in (*study.before(year)[-1:], year) for i in each.roster.ids}
+    return sorted(expected - answered)
 
 
 def find_flags(study: Study, year: Year, leaves: Leaves) -> list[Flag]:
@@ -85,18 +80,9 @@ def find_flags(study: Study, year: Year, leaves: Leaves) -> list[Flag]:
     return sorted(flags, key=lambda flag: flag.institution)
 
 
-def _measured_leaves(study: Study, year: Year) -> dict[int, str]:
-    leaves = enumerate(zip(study.scheme.leaves, study.origins, strict=True))
-    return {
-        at: leaf.code
-        for at, (leaf, origin) in leaves
-        if origin == "measured" and leaf.code in year.figures.index
-    }
-
-
 def _measured(study: Study, year: Year, leaves: Leaves, answered: Mask) -> Iterator[Flag]:
-    per, figures = divisors(study.scheme), year.figures
-    for at, code in _measured_leaves(study, year).items():
+    per, figures = study.scheme.divisors, year.figures
+    for at, code in study.measured_columns.items():
         blank, applies = np.isnan(leaves.figures[:, at]), leaves.applies[:, at]
         declined = figures.not_applicable[:, figures.index[code]]
         cases: list[tuple[Kind, Mask, str, str]] = [
@@ -140,7 +126,7 @@ def _answered(study: Study, year: Year, leaves: Leaves) -> Iterator[Flag]:
 
 def _suspects(study: Study, year: Year, leaves: Leaves) -> Iterator[Flag]:
     figures, ids = year.figures, year.roster.ids
-    measured = _measured_leaves(study, year)
+    measured = study.measured_columns
     earlier = _year_before(study, year)
     # A leaf is compared after `per`, and a divisor as it stands.
     rates = {code: leaves.values[:, at] for at, code in measured.items()}
@@ -159,10 +145,10 @@ def _suspects(study: Study, year: Year, leaves: Leaves) -> Iterator[Flag]:
 
 def _year_before(study: Study, year: Year) -> Floats:
     """Last year's figures, in this year's rows."""
-    if (before := study.before(year)) is None:
+    if not (earlier := study.before(year)):
         return np.full(year.figures.values.shape, np.nan)
-    rows = np.array([before.roster.index.get(institution, -1) for institution in year.roster.ids])
-    return np.where(rows[:, None] >= 0, before.figures.values[rows], np.nan)
+    rows = earlier[-1].roster.positions(year.roster.ids)
+    return np.where(rows[:, None] >= 0, earlier[-1].figures.values[rows], np.nan)
 
 
 def check_study(study: Study, year: Year) -> list[Flag]:

@@ -17,12 +17,12 @@ TAIL = 0.05
 
 def propose_goalposts(study: Study, year: Year) -> Scheme:
     """The scheme, with each goalpost that it lacks proposed from the figures up to `year`."""
-    years = study.years[: [each.label for each in study.years].index(year.label) + 1]
+    years = [*study.before(year), year]
     values = np.vstack([score_leaves(study, each).values for each in years])
     scheme, nodes = study.scheme, []
     for node in (scheme.nodes[at] for at in scheme.written):
         at = scheme.leaf_index.get(node.code)
-        if at is not None and study.origins[at] == "measured" and not node.has_goalposts:
+        if at is not None and study.measured[at] and not node.has_goalposts:
             known = values[~np.isnan(values[:, at]), at]
             node = _proposed(node, known) if len(known) else node
         nodes.append(node)

@@ -36,12 +36,16 @@ def grades_of(published: Hundredths, cutoffs: Sequence[float]) -> NDArray[np.uin
 
 
 def ranks_of(published: Hundredths, groups: Sequence[NDArray[np.intp]]) -> NDArray[np.uint16]:
-    """Ranks along each row, within each group of columns. Ties share one: 1, 2, 2, 4."""
-    if len(groups) == 1:
+    """Ranks along each row, within each group of columns. Ties share one: 1, 2, 2, 4.
+
+    An array of `groups` is one group's columns, or has a row for each of several groups.
+    """
+    if len(groups) == 1 and groups[0].size == groups[0].shape[-1]:
         return _ranks(published)
     ranks = np.empty_like(published)
     for members in groups:
-        ranks[:, members] = _ranks(published[:, members])
+        scores = published.take(members, axis=1)
+        ranks[:, members] = _ranks(scores.reshape(-1, members.shape[-1])).reshape(scores.shape)
     return ranks
 
 

@@ -8,7 +8,6 @@ from entreval.arrays import Floats, Mask
 from entreval.errors import Problems
 from entreval.language import _
 from entreval.scoring.fuzzy import membership_of
-from entreval.study.indicators import divisors
 from entreval.study.model import Study, Year
 from entreval.study.scheme import Node
 
@@ -69,14 +68,11 @@ def score_leaves(study: Study, year: Year) -> Leaves:
     declined = np.zeros(shape, bool)
     posts = np.broadcast_to(np.array([100, 100, 100, np.inf])[:, None, None], (4, *shape)).copy()
     fixed = np.ones(shape[1], bool)
-    per = divisors(scheme)
-    for at, leaf in enumerate(scheme.leaves):
-        column = year.figures.index.get(leaf.code)
-        if study.origins[at] != "measured" or column is None:
-            continue
+    for at, code in study.measured_columns.items():
+        leaf, column = scheme.leaves[at], year.figures.index[code]
         figures[:, at] = year.figures.values[:, column]
         declined[:, at] = year.figures.not_applicable[:, column]
-        factors[:, at] = _factors(leaf, year, per.get(leaf.code), problems)
+        factors[:, at] = _factors(leaf, year, scheme.divisors.get(code), problems)
         fixed[at] = leaf.has_goalposts
         values = figures[:, at] * factors[:, at]
         for members in [slice(None)] if fixed[at] else year.roster.peers.values():
@@ -93,15 +89,13 @@ def _factors(leaf: Node, year: Year, per: str | None, problems: Problems) -> Flo
     figures = year.figures
     values = figures.values[:, figures.index[leaf.code]]
     percent = figures.percent[:, figures.index[leaf.code]]
-    factors = np.ones(len(values))
-    reach = np.fmax.reduce(np.abs([leaf.worst, leaf.best, leaf.best_to]))
+    factors, reach = np.ones(len(values)), leaf.reach
     if per is not None and per in figures.index:
         divisor = figures.values[:, figures.index[per]]
         return (100 if leaf.in_percent else 1) / np.where(divisor > 0, divisor, np.nan)
-    in_percent = leaf.in_percent or leaf.words.get("unit") == "%"
     given = np.flatnonzero(~np.isnan(values))
     shares, fault = (values[given] <= 1).all() and (values[given] % 1).any(), ""
-    if percent.any() and not in_percent:
+    if percent.any() and not leaf.is_percentage:
         # `35%` is 35, unless the goalposts are plainly shares of 1.
         factors[percent | (values > 1)] = 0.01 if reach <= 1 else 1
         if 1 < reach < np.min(values[percent]) / 5:
@@ -109,11 +103,10 @@ def _factors(leaf: Node, year: Year, per: str | None, problems: Problems) -> Flo
                 "{code} is given in percent, far above its goalposts. If those are shares of 1, "
                 "write them with a percent sign, as 120% for 1.2."
             )
-    elif in_percent and reach >= 10 and shares and not percent.any():
+    elif leaf.is_percentage and reach >= 10 and shares and not percent.any():
         fault = _(
             "{code} is a percentage, but no figure is above 1. Write 35 or 35%, not 0.35; "
-            "if they really are under one percent, add the percent sign. An XLS file loses "
-            "that sign: save it as XLSX."
+            "if they really are under one percent, add the percent sign."
         )
     places = [figures.place(row, leaf.code) for row in given[::-1].tolist()] if fault else []
     for place in {place.file: place for place in places}.values():

@@ -37,12 +37,9 @@ def sources(card: Scorecard) -> NDArray[np.object_]:
     columns = [
         f"{c.file}{f' [{c.sheet}]' if c.sheet else ''} {c.letter or '#'}" for c in figures.columns
     ]
-    for at, leaf in enumerate(card.study.scheme.leaves):
-        if card.study.origins[at] == "measured" and leaf.code in figures.index:
-            cells = figures.cells[:, figures.index[leaf.code]].tolist()
-            found[:, at] = [
-                f"{columns[column]}{row}" if column >= 0 else "" for column, row in cells
-            ]
+    for at, code in card.study.measured_columns.items():
+        cells = figures.cells[:, figures.index[code]].tolist()
+        found[:, at] = [f"{columns[column]}{row}" if column >= 0 else "" for column, row in cells]
     for answers in card.year.answers:
         text, table = _("{table}, {count} answers"), answers.place.sheet or answers.place.file
         counts = answers.counts.astype(int).tolist()

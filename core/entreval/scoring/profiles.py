@@ -40,8 +40,11 @@ class Line(BaseModel):
     goalposts: Scale | None = None
 
 
-class Move(BaseModel):
-    """A step on the route to the next grade."""
+class Step(BaseModel):
+    """Bring the leaf's figure from `now` (NaN if blank) to `target`, and gain so many points.
+
+    Figures are as a return gives them; for a judged or surveyed leaf, the mean answer out of 100.
+    """
 
     code: str
     now: Number
@@ -67,7 +70,7 @@ class Profile(BaseModel):
     grade_shares: list[float] | None
     sensitivity: bool
     lines: list[Line]
-    route: list[Move]
+    route: list[Step]
     trend: dict[str, Number]
     trend_note: str
     flags: list[tuple[str, str]]

@@ -12,10 +12,9 @@ from entreval.scoring.evaluation import Evaluation
 from entreval.scoring.flags import COMPARATIVE, Flag
 from entreval.scoring.grades import two_decimals
 from entreval.scoring.points import leaf_points, sources
-from entreval.scoring.profiles import Line, Move, Profile, Scale
+from entreval.scoring.profiles import Line, Profile, Scale
 from entreval.scoring.routes import route
 from entreval.scoring.scorecard import Scorecard
-from entreval.study.indicators import divisors, quantities
 from entreval.study.scheme import Scheme
 
 
@@ -30,7 +29,7 @@ def _peer_medians(card: Scorecard) -> dict[str, list[float]]:
 
 def scales_of(scheme: Scheme) -> list[Scale | None]:
     """None for a leaf without goalposts: its peers' range would give their figures away."""
-    per, named = divisors(scheme), quantities(scheme)
+    per, named = scheme.divisors, scheme.quantities
     return [
         Scale(**vars(leaf) | {"per": named[per[leaf.code]].name if leaf.per else ""})
         if leaf.has_goalposts
@@ -45,9 +44,9 @@ def profiles(evaluation: Evaluation) -> Iterator[Profile]:
     graded, medians = not card.provisional, _peer_medians(card)
     points, cells = scheme.tree.sums(leaf_points(card)).round(2), sources(card)
     weights, scores = scheme.tree.global_weights(card.local), two_decimals(card.scores)
-    measured = np.array(card.study.origins) == "measured"
+    measured = card.study.measured
     figures = np.where(measured, card.leaves.figures, card.leaves.figures.round(2))
-    per, values, scales = divisors(scheme), card.leaves.values, scales_of(scheme)
+    per, values, scales = scheme.divisors, card.leaves.values, scales_of(scheme)
     flags: dict[str, list[Flag]] = {}
     for flag in evaluation.flags:
         if flag.kind not in COMPARATIVE:
@@ -58,20 +57,19 @@ def profiles(evaluation: Evaluation) -> Iterator[Profile]:
         leaf = scheme.leaf_index.get(node.code)
         own: dict[str, Any] = {}
         if leaf is not None:
-            unit = (
-                node.worded("unit") if card.study.origins[leaf] == "measured" else _("out of 100")
-            )
             own = {
                 "figure": figures[row, leaf],
-                "unit": unit,
+                "unit": _("out of 100"),
                 "source": cells[row, leaf],
             }
-            if measured[leaf]:
-                divisor = card.year.figures.index.get(per.get(node.code, ""))
-                own["divisor"] = (
-                    np.nan if divisor is None else card.year.figures.values[row, divisor]
-                )
-                own |= {"value": values[row, leaf], "goalposts": scales[leaf]}
+        if leaf is not None and measured[leaf]:
+            own |= {
+                "unit": node.worded("unit"),
+                "value": values[row, leaf],
+                "goalposts": scales[leaf],
+            }
+            if (divisor := card.year.figures.index.get(per.get(node.code, ""))) is not None:
+                own["divisor"] = card.year.figures.values[row, divisor]
         return Line(
             code=node.code,
             label=node.label,
@@ -90,7 +88,7 @@ def profiles(evaluation: Evaluation) -> Iterator[Profile]:
             institution=institution,
             name=roster.called(row),
             group=roster.groups[row],
-            peers=roster.peer_counts[row],
+            peers=len(roster.peers[roster.groups[row]]),
             title=settings.title,
             year=card.year.label,
             synthetic=settings.synthetic,
@@ -102,7 +100,7 @@ def profiles(evaluation: Evaluation) -> Iterator[Profile]:
             grade_shares=spread.grade_shares[row].tolist() if spread and graded else None,
             sensitivity=bool(spread and spread.sensitivity),
             lines=[line(row, at) for at in scheme.written],
-            route=[Move(**vars(step)) for step in route(card, row)],
+            route=route(card, row),
             trend=dict(zip(trend.years, trend.scores[row].tolist(), strict=True)) if trend else {},
             trend_note=trend.note if trend else "",
             flags=[(flag.code, flag.message) for flag in flags.get(institution, [])],

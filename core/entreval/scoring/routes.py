@@ -1,26 +1,11 @@
 """What it would take: the fewest improvements that reach the next grade."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from entreval.arrays import Floats
 from entreval.scoring.leaves import Goalposts
+from entreval.scoring.profiles import Step
 from entreval.scoring.scorecard import Scorecard
-from entreval.study.indicators import divisors
-
-
-@dataclass(frozen=True)
-class Step:
-    """Bring the leaf's figure from `now` (NaN if blank) to `target`, and gain so many points.
-
-    Figures are as a return gives them; for a judged or surveyed leaf, the mean answer out of 100.
-    """
-
-    code: str
-    now: float
-    target: float
-    points: float
 
 
 def route(card: Scorecard, institution: int) -> list[Step]:
@@ -37,16 +22,17 @@ def route(card: Scorecard, institution: int) -> list[Step]:
     scores = np.nan_to_num(card.leaf_scores[institution])
     codes = [leaf.code for leaf in card.study.scheme.leaves]
     # Raising a figure that divides another would lower that one.
-    free = ~np.isin(codes, list(divisors(card.study.scheme).values()))
+    dividing = set(card.study.scheme.divisors.values())
+    free = np.array([code not in dividing for code in codes])
     room = weights * (100 - scores) * (free & ~np.isnan(card.leaves.factors[institution]))
-    measured = np.array(card.study.origins) == "measured"
-    chosen = _fewest(room * measured, weights, needed) or _fewest(room, weights, needed)
+    chosen = _fewest(room * card.study.measured, weights, needed) or _fewest(room, weights, needed)
     steps = []
     for leaf in chosen:
         aim = min(100, scores[leaf] + (100 - scores[leaf]) * needed / room[chosen].sum())
         target, score = _figure_for(card, institution, leaf, aim)
         now = float(card.leaves.figures[institution, leaf])
-        steps.append(Step(codes[leaf], now, target, float(weights[leaf] * (score - scores[leaf]))))
+        points = weights[leaf] * (score - scores[leaf])
+        steps.append(Step(code=codes[leaf], now=now, target=target, points=points))
     return steps
 
 

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 
 import numpy as np
 from numpy.typing import NDArray
 
-from entreval.arrays import Floats, Mask
+from entreval.arrays import Floats, Integers, Mask
 from entreval.errors import InputError
 from entreval.language import _
 from entreval.scoring.grades import Hundredths, grades_of, hundredths, ranks_of
@@ -32,9 +33,8 @@ class Scorecard:
     @cached_property
     def awaited(self) -> Mask:
         """The judged and surveyed leaves on which nobody has answered for this year."""
-        answered = np.array(self.study.origins) != "measured"
         silent = np.isnan(self.leaves.figures).all(axis=0) & self.leaves.applies.any(axis=0)
-        return np.asarray(answered & silent)
+        return np.asarray(silent & ~self.study.measured)
 
     @cached_property
     def leaf_scores(self) -> Floats:
@@ -80,8 +80,14 @@ class Scorecard:
         leaves = leaf_memberships(self.leaves, self.year)
         return self.weighting.tree.memberships(self.local, leaves, self.study.settings.operator)
 
+    @cached_property
+    def _groups(self) -> list[Integers]:
+        """Peer groups of one size are stacked, so that many small ones are ranked at once."""
+        groups = sorted(self.year.roster.peers.values(), key=len)
+        return [np.array(list(alike)) for _size, alike in groupby(groups, len)]
+
     def ranks_of(self, published: Hundredths) -> NDArray[np.uint16]:
-        return ranks_of(published, list(self.year.roster.peers.values()))
+        return ranks_of(published, self._groups)
 
 
 def score_year(study: Study, year: Year) -> Scorecard:

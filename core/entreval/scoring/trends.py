@@ -35,7 +35,7 @@ def trend_of(card: Scorecard) -> Trend | None:
     An indicator that some year did not collect is left out of every year, so that they compare.
     """
     study, roster, tree = card.study, card.year.roster, card.weighting.tree
-    years = study.years[: [year.label for year in study.years].index(card.year.label) + 1]
+    years = [*study.before(card.year), card.year]
     if len(years) < 2 or card.provisional:
         return None
     scored = [*(score_leaves(study, year) for year in years[:-1]), card.leaves]
@@ -50,7 +50,7 @@ def trend_of(card: Scorecard) -> Trend | None:
         totals = tree.scores(local, leaves.scores)[:, 0]
         silent = np.isnan(leaves.figures[:, common]).all(axis=1)
         totals = np.where(silent, np.nan, two_decimals(totals))
-        rows = np.array([years[at].roster.index.get(institution, -1) for institution in roster.ids])
+        rows = years[at].roster.positions(roster.ids)
         scores[:, at] = np.where(rows >= 0, totals[rows], np.nan)
     notes = []
     if not usable.all():

@@ -5,7 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
+from entreval.arrays import Integers
 from entreval.errors import Place, Problems
 from entreval.language import _
 from entreval.study.scheme import Scheme
@@ -47,16 +49,16 @@ def read_judgments(
 
 
 def find_nodes(
-    table: Table, column: str, rows: Sequence[int], scheme: Scheme, problems: Problems
-) -> list[int | None]:
-    """The node that each of these rows names in `column`."""
-    cells = table.identifiers(column, problems, required=False).iloc[rows].tolist()
-    nodes = {cell: scheme.find(cell) for cell in set(cells)}
-    unknown = [(row, cell) for row, cell in zip(rows, cells, strict=True) if nodes[cell] is None]
-    for row, cell in unknown[:200]:
+    table: Table, column: str, rows: Sequence[int] | Integers, scheme: Scheme, problems: Problems
+) -> Integers:
+    """The node that each of these rows names in `column`; 0, the whole, where it names none."""
+    which, cells = pd.factorize(table.identifiers(column, problems, required=False).iloc[rows])
+    nodes: Integers = np.array([scheme.find(cell) or 0 for cell in cells], np.intp)[which]
+    for at in np.flatnonzero(nodes == 0)[:200].tolist():
+        cell = cells[which[at]]
         message = _("“{value}” is not a code in the scheme.", value=cell)
-        problems.add(message + suggestion(cell, scheme.index), table.place(row, column))
-    return [nodes[cell] for cell in cells]
+        problems.add(message + suggestion(cell, scheme.index), table.place(rows[at], column))
+    return nodes
 
 
 def _ratings(
@@ -70,7 +72,7 @@ def _ratings(
     values = table.numbers(column, problems).values
     rows = np.flatnonzero(~np.isnan(values)).tolist()
     nodes = find_nodes(table, settings.need(table, "code"), rows, scheme, problems)
-    for row, node in zip(rows, nodes, strict=True):
+    for row, node in zip(rows, nodes.tolist(), strict=True):
         if not 1 <= values[row] <= settings.importance_scale:
             message = _(
                 "An importance runs from 1 to {top}, not {value:g}. For a longer scale, set "
@@ -79,7 +81,7 @@ def _ratings(
                 value=values[row],
             )
             problems.add(message, table.place(row, column))
-        elif node is not None:
+        elif node:
             yield Judgment(experts[row], node, None, values[row], table.place(row, column))
 
 
@@ -96,9 +98,9 @@ def _comparisons(
         elif not np.isnan(value):
             values[row] = value
     rows = list(values)
-    pairs = (find_nodes(table, side, rows, scheme, problems) for side in (first, second))
+    pairs = (find_nodes(table, side, rows, scheme, problems).tolist() for side in (first, second))
     for row, a, b in zip(rows, *pairs, strict=True):
-        if a is None or b is None or (a == b and values[row] == 1):
+        if not a or not b or (a == b and values[row] == 1):
             continue
         if a == b or scheme.tree.parents[a] != scheme.tree.parents[b]:
             message = _(

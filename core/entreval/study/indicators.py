@@ -1,8 +1,11 @@
 """Reading a table of measured figures: a column for each indicator, or a row for each figure."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache, partial
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -10,6 +13,7 @@ import pandas as pd
 from entreval.arrays import Integers
 from entreval.errors import Place, Problems
 from entreval.language import _
+from entreval.study import limits
 from entreval.study.scheme import Node, Scheme
 from entreval.study.settings import Settings
 from entreval.study.years import read_years
@@ -52,25 +56,6 @@ class Sheet:
     origin: Place
 
 
-def quantities(scheme: Scheme) -> dict[str, Node]:
-    """Everything that a return may hold a figure for: the leaves, and what `per` names."""
-    leaves = {leaf.code: leaf for leaf in scheme.leaves}
-    return leaves | {d: _divisor(d) for d in divisors(scheme).values() if d not in leaves}
-
-
-def _divisor(name: str) -> Node:
-    usual = {"name": "Students enrolled", "name_zh": "在校生数"}
-    return Node(name, words=usual if key(name) == "students" else {})
-
-
-def divisors(scheme: Scheme) -> dict[str, str]:
-    """For each leaf that has a `per`, the name of that quantity, spelled one way."""
-    known = {key(leaf.code): leaf.code for leaf in scheme.leaves}
-    return {
-        leaf.code: known.setdefault(key(leaf.per), leaf.per) for leaf in scheme.leaves if leaf.per
-    }
-
-
 def match_headers(
     headers: Sequence[str], wanted: Mapping[str, Node], settings: Settings
 ) -> dict[str, str]:
@@ -89,28 +74,31 @@ def match_headers(
             if spellings is mapped or (len(codes) == 1 and header not in taken):
                 found |= dict.fromkeys(codes, header)
     loosely: dict[str, list[str]] = {}
+    keys = set(map(key, wanted))
     for header in set(headers) - set(found.values()):
         lead = re.match(r"(.+?)(?:[\s:：(（\[、]|(?<=[0-9])(?=[\u4e00-\u9fff]))", header)
         loosely.setdefault(unbracketed(header), []).append(header)
-        if lead and key(lead[1]) != unbracketed(header) and key(lead[1]) in map(key, wanted):
+        if lead and key(lead[1]) != unbracketed(header) and key(lead[1]) in keys:
             loosely.setdefault(key(lead[1]), []).append(header)
     stems = {code: {key(code), *map(unbracketed, wanted[code].names)} for code in wanted}
+    uses = Counter(stem for each in stems.values() for stem in each)
     for code in wanted.keys() - found.keys():
         near = {header for stem in stems[code] for header in loosely.get(stem, [])}
-        if len(near) == 1 and not any(
-            stems[code] & stems[other] for other in wanted if other != code
-        ):
+        if len(near) == 1 and all(uses[stem] == 1 for stem in stems[code]):
             found[code] = near.pop()
     return {code: found[code] for code in wanted if code in found}
 
 
-def read_sheet(table: Table, scheme: Scheme, settings: Settings, problems: Problems) -> Sheet:
+def read_sheet(
+    table: Table, scheme: Scheme, settings: Settings, problems: Problems, *, is_return: bool = False
+) -> Sheet:
+    """A return has no other figures to show what a bare `0.4` means for a percentage."""
     table = _without_totals(table, settings, problems)
     who = _who(table, settings, problems)
     years, labels = read_years(table, settings.find(table, "year"), problems)
     who["year"] = years
     records = who.groupby(["institution", "year"], sort=False).ngroup().to_numpy()
-    wanted = quantities(scheme)
+    wanted = scheme.quantities
     code_columns = [table.find(header) for header in settings.headers("code") or ["code"]]
     value = settings.find(table, "value")
     headed = match_headers(list(table.headers.values()), wanted, settings)
@@ -118,29 +106,43 @@ def read_sheet(table: Table, scheme: Scheme, settings: Settings, problems: Probl
         parts = [table.texts(str(column)) for column in code_columns]
         codes = parts[0].str.cat(parts[1:], sep=_JOIN) if parts[1:] else parts[0]
         offered = codes.unique().tolist()
-        found = dict(_long(table, codes, value, wanted, settings))
-        repeats = [rows for rows, _column in found.values()]
+        found = {code: (rows, value) for code, rows in _rows_of(codes, wanted, settings)}
+        checked = [rows for rows, _column in found.values()]
     else:
         offered, everyone = table.columns, np.arange(len(table))
         found = {code: (everyone, table.need(header)) for code, header in headed.items()}
-        repeats = [everyone]
+        checked = [everyone]
         roles = [settings.find(table, role) for role in INDICATOR_HEADERS[:4]]
         table.note_unused(
-            [*roles, table.find(*_NAMED), *(c for _rows, c in found.values())], problems
+            {*roles, table.find(*_NAMED), *(c for _rows, c in found.values())}, problems
         )
-    for rows in repeats:
+    limits.check(
+        (records.max(initial=0) + 1) * len(found), limits.FIGURES, _("figures"), table.origin
+    )
+    for rows in checked:
         _refuse_repeats(table, who["institution"], records, rows, problems)
-    columns = {}
+    # A long table's column is read whole, so that all its cells say which the decimal mark is.
+    parsed = lru_cache(1)(partial(table.parse, one_unit=False))
+    file_rows, columns = table.cells.index.to_numpy(), {}
     for code, (rows, column) in found.items():
-        part = table if len(rows) == len(table) else table.take(rows)
-        numbers = part.numbers(column, problems)
-        file_rows = part.cells.index.to_numpy()
-        columns[code] = Column(records[rows], file_rows, numbers, table.place(None, column))
+        numbers = parsed(column).take(rows)
+        if numbers.percent.any() or (is_return and _plainly_percent(wanted[code])):
+            numbers = numbers.as_percentages()
+        extreme = np.flatnonzero(limits.out_of_range(numbers.values)).tolist()
+        faults = numbers.faults | dict.fromkeys(extreme, limits.range_fault())
+        for at, fault in islice(faults.items(), 1000):
+            problems.add(fault, table.place(rows[at], column))
+        columns[code] = Column(records[rows], file_rows[rows], numbers, table.place(None, column))
     firsts = np.unique(records, return_index=True)[1]
     # Blank names and groups give way to any that another of the record's rows has.
     given = who.mask(who == "").groupby(records).first().fillna("")
-    given["place"] = [table.place(row) for row in firsts.tolist()]
-    return Sheet(given, columns, labels, offered, table.origin)
+    origin = table.origin
+    given["place"] = [Place(origin.file, origin.sheet, row) for row in file_rows[firsts].tolist()]
+    return Sheet(given, columns, labels, offered, origin)
+
+
+def _plainly_percent(node: Node) -> bool:
+    return node.is_percentage and node.reach >= 10 and not node.per
 
 
 def _without_totals(table: Table, settings: Settings, problems: Problems) -> Table:
@@ -173,24 +175,31 @@ def _who(table: Table, settings: Settings, problems: Problems) -> pd.DataFrame:
     return pd.DataFrame(who).reset_index(drop=True)
 
 
-def _long(
-    table: Table, codes: pd.Series, value: str, wanted: Mapping[str, Node], settings: Settings
-) -> Iterator[tuple[str, tuple[Integers, str]]]:
+def _rows_of(
+    codes: pd.Series, wanted: Mapping[str, Node], settings: Settings
+) -> Iterator[tuple[str, Integers]]:
+    """Each quantity's rows in a long table."""
     labels, distinct = pd.factorize(codes)
     keys = np.array([key(label) for label in distinct], dtype=object)
     for code, label in match_headers(distinct.tolist(), wanted, settings).items():
-        yield code, (np.flatnonzero((keys == key(label))[labels]), value)
+        yield code, np.flatnonzero((keys == key(label))[labels])
+
+
+def repeats(keys: Integers) -> list[tuple[int, int]]:
+    """The first positions whose key stands earlier too, each with that earlier position."""
+    _distinct, firsts, which = np.unique(keys, return_index=True, return_inverse=True)
+    again = np.flatnonzero(firsts[which] != np.arange(len(keys)))[:1000]
+    return [(at, int(firsts[which[at]])) for at in again.tolist()]
 
 
 def _refuse_repeats(
     table: Table, institutions: pd.Series, records: Integers, rows: Integers, problems: Problems
 ) -> None:
-    _distinct, firsts, owners = np.unique(records[rows], return_index=True, return_inverse=True)
-    for at in np.flatnonzero(firsts[owners] != np.arange(len(rows)))[:1000]:
+    for at, first in repeats(records[rows]):
         if institution := institutions.iat[rows[at]]:
             message = _(
                 "{institution} is also on row {row}, for the same year. Keep one of the two.",
                 institution=institution,
-                row=table.place(rows[firsts[owners[at]]]).row,
+                row=table.place(rows[first]).row,
             )
             problems.add(message, table.place(rows[at]))

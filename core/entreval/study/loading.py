@@ -8,7 +8,7 @@ from pathlib import Path
 from entreval.errors import InputError, Place, Problem, Problems
 from entreval.language import _
 from entreval.study.experts import EXPERT_HEADERS, Judgment, read_judgments
-from entreval.study.indicators import INDICATOR_HEADERS, Sheet, divisors, quantities, read_sheet
+from entreval.study.indicators import INDICATOR_HEADERS, Sheet, read_sheet
 from entreval.study.model import Study, Year
 from entreval.study.opinions import REVIEW_HEADERS, Responses, read_reviews, read_survey
 from entreval.study.panel_building import build_panel
@@ -78,6 +78,11 @@ class _Loader:
             "The study has no table {table}: no file such as {table}.csv, and no such sheet.",
             table=name,
         )
+        if len(self.source.entries) < 2:
+            message += " " + _(
+                "A study is a folder of tables, a .zip of one, or a workbook with a sheet for "
+                "each table. Check the file's extension, and unpack any other archive."
+            )
         return message + suggestion(name, (entry.title for entry in self.source.entries))
 
     def load(self) -> Study:
@@ -104,7 +109,7 @@ class _Loader:
             if indicators is not None:
                 sheets = [read_sheet(indicators, scheme, self.settings, problems), *sheets]
                 given = {name for sheet in sheets for name in sheet.columns}
-                years = join_sheets(sheets, [q for q in quantities(scheme) if q in given], problems)
+                years = join_sheets(sheets, [q for q in scheme.quantities if q in given], problems)
         if not years:
             raise InputError(*dict.fromkeys(problems.errors))
         for table, read in ((reviews, read_reviews), (survey, read_survey)):
@@ -126,7 +131,7 @@ class _Loader:
         )
 
     def _check_mapping(self, scheme: Scheme) -> None:
-        known = [*INDICATOR_HEADERS, *EXPERT_HEADERS, *REVIEW_HEADERS, *quantities(scheme)]
+        known = [*INDICATOR_HEADERS, *EXPERT_HEADERS, *REVIEW_HEADERS, *scheme.quantities]
         for name in self.settings.columns:
             if key(name) not in map(key, known):
                 message = _(
@@ -175,7 +180,7 @@ class _Loader:
             origin = leaf.source if leaf.source in found or awaited else next(iter(found), None)
             origins.append(origin or "measured")
             needed = [] if found else [leaf.code]
-            if leaf.per and origin == "measured" and divisors(scheme)[leaf.code] not in names:
+            if leaf.per and origin == "measured" and scheme.divisors[leaf.code] not in names:
                 needed.append(leaf.per)
             for name in needed if self.complete and readable else []:
                 self.problems.add(self._no_column(name, leaf, sheets[0]), leaf.place)

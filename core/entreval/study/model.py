@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -35,12 +35,14 @@ class Roster:
     @cached_property
     def peers(self) -> dict[str, Integers]:
         """Each peer group's members."""
-        groups = np.array(self.groups, dtype=object)
-        return {group: np.flatnonzero(groups == group) for group in sorted(set(self.groups))}
+        members: dict[str, list[int]] = {}
+        for at, group in enumerate(self.groups):
+            members.setdefault(group, []).append(at)
+        return {group: np.array(members[group]) for group in sorted(members)}
 
-    @cached_property
-    def peer_counts(self) -> Integers:
-        return np.array([len(self.peers[group]) for group in self.groups])
+    def positions(self, ids: Iterable[str]) -> Integers:
+        """Where each of these institutions stands; -1 for one that is not here."""
+        return np.array([self.index.get(institution, -1) for institution in ids], np.intp)
 
     def called(self, at: int) -> str:
         return self.names[at] or self.ids[at]
@@ -157,6 +159,16 @@ class Study:
             raise InputError(message)
         return latest
 
-    def before(self, year: Year) -> Year | None:
-        at = [each.label for each in self.years].index(year.label)
-        return self.years[at - 1] if at else None
+    def before(self, year: Year) -> Sequence[Year]:
+        """The years before this one, from the earliest."""
+        return self.years[: [each.label for each in self.years].index(year.label)]
+
+    @cached_property
+    def measured(self) -> Mask:
+        return np.asarray(np.array(self.origins) == "measured")
+
+    @cached_property
+    def measured_columns(self) -> dict[int, str]:
+        """The measured leaves that some table has a column for, each with its code."""
+        leaves, given = self.scheme.leaves, self.years[0].figures.index
+        return {at: n.code for at, n in enumerate(leaves) if self.measured[at] and n.code in given}

@@ -1,6 +1,6 @@
 """Reading the leaves that people answer on: reviewers' grades, and students' survey items."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +12,7 @@ from entreval.language import _
 from entreval.scoring.grades import GRADES
 from entreval.study import limits
 from entreval.study.experts import find_nodes
-from entreval.study.indicators import match_headers
+from entreval.study.indicators import match_headers, repeats
 from entreval.study.model import Answers, Year
 from entreval.study.register import unknown_institution
 from entreval.study.scheme import Origin, Scheme
@@ -66,35 +66,35 @@ def read_reviews(
         problems.notice(
             _("Grades were read as: {reading}.", reading=listed(read, 12)), table.origin
         )
-    nodes = find_nodes(table, code, range(len(table)), scheme, problems)
-    leaf_of = {at: scheme.leaf_index.get(node.code, -1) for at, node in enumerate(scheme.nodes)}
-    leaves = np.array([-2 if node is None else leaf_of[node] for node in nodes])
-    for row in np.flatnonzero(leaves == -1)[:200].tolist():
+    nodes = find_nodes(table, code, np.arange(len(table)), scheme, problems)
+    leaves = np.array([scheme.leaf_index.get(node.code, -1) for node in scheme.nodes])[nodes]
+    for row in np.flatnonzero((leaves < 0) & (nodes > 0))[:200].tolist():
         message = _("This is a branch. Grade the indicators under it.")
         problems.add(message, table.place(row, code))
 
-    reviewers = pd.Series(np.arange(len(table)).astype(str), table.cells.index)
+    # A row that names no reviewer is a respondent of its own.
+    reviewers = -1 - np.arange(len(table))
     if reviewer := settings.find(table, "reviewer"):
         named = table.identifiers(reviewer, problems, required=False)
-        reviewers = ("by " + named).where(named != "", reviewers)
-    visits = pd.DataFrame({"year": dated, "owner": owners, "reviewer": reviewers.to_numpy()})
+        reviewers = np.where(named != "", pd.factorize(named)[0], reviewers)
+    visits = pd.DataFrame({"year": dated, "owner": owners, "reviewer": reviewers})
     respondents = visits.groupby(list(visits), sort=False).ngroup().to_numpy()
     usable = np.flatnonzero((leaves >= 0) & (owners >= 0))
     judged, columns = np.unique(leaves[usable], return_inverse=True)
     shape = (respondents.max() + 1, len(judged))
     limits.check(shape[0] * shape[1], limits.FIGURES, _("figures"), table.origin)
     cells = respondents[usable] * len(judged) + columns
-    _cells, firsts, same = np.unique(cells, return_index=True, return_inverse=True)
-    for at in np.flatnonzero(firsts[same] != np.arange(len(cells)))[:200]:
+    for at, earlier in repeats(cells):
         message = _(
             "This reviewer also grades the same indicator of this institution on row {row}. "
             "Keep one of the two.",
-            row=table.place(usable[firsts[same[at]]]).row,
+            row=table.place(usable[earlier]).row,
         )
         problems.add(message, table.place(usable[at]))
     grid, not_applicable = np.full(shape, np.nan), np.zeros(shape, bool)
     grid.flat[cells] = scores[usable]
-    not_applicable.flat[cells] = table.parse(grade).not_applicable[usable]
+    if any(scheme.leaves[leaf].allow_na for leaf in judged):
+        not_applicable.flat[cells] = table.parse(grade).not_applicable[usable]
     first = np.unique(respondents, return_index=True)[1]
     return Responses(
         "judged", judged.tolist(), grid, not_applicable, dated[first], owners[first], table.origin
@@ -163,15 +163,14 @@ def _owners(
         named = year_of(settings.year or "") or UNDATED
         dated[:] = named if named in years else max(years)
     codes, given = pd.factorize(table.identifiers(column, problems))
-    known = _known_institutions(years)
-    ids = [known.get(name) or known.get(key(name)) for name in given]
-    for at in [at for at, name in enumerate(given) if name and not ids[at]][:200]:
+    known = known_institutions(years.values())
+    ids = [known.get(name) or known.get(key(name)) or "" for name in given.tolist()]
+    for at in [at for at, name in enumerate(given.tolist()) if name and not ids[at]][:200]:
         place = table.place(int(np.argmax(codes == at)), column)
         problems.add(unknown_institution(given[at], list(filter(None, known.values()))), place)
     owners = np.full(len(table), -1)
     for year, data in years.items():
-        positions = np.array([data.roster.index.get(i or "", -1) for i in ids])
-        owners = np.where(dated == year, positions[codes], owners)
+        owners = np.where(dated == year, data.roster.positions(ids)[codes], owners)
     unused = np.flatnonzero((owners < 0) & np.array([bool(i) for i in ids])[codes])
     if len(unused):
         message = _(
@@ -183,9 +182,9 @@ def _owners(
     return dated, owners
 
 
-def _known_institutions(years: Mapping[int, Year]) -> dict[str, str | None]:
+def known_institutions(years: Iterable[Year]) -> dict[str, str | None]:
     """Each code, and each name or other spelling that can mean one institution alone."""
-    rosters = [year.roster for year in years.values()]
+    rosters = [year.roster for year in years]
     pairs = {pair for roster in rosters for pair in zip(roster.ids, roster.names, strict=True)}
     known: dict[str, str | None] = {}
     for institution, name in pairs:

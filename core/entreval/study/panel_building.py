@@ -14,7 +14,7 @@ from entreval.study.source import SETTINGS_FILE
 from entreval.tables.text import key, listed, suggestion
 from entreval.weights.group import Comparisons, Ratings
 from entreval.weights.mending import judgment_text, mends
-from entreval.weights.pairwise import RECIPROCAL_TOLERANCE, components
+from entreval.weights.pairwise import RECIPROCAL_TOLERANCE, missing_link
 from entreval.weights.panel import Panel
 
 _Cells = dict[tuple[int, int, int], Judgment]
@@ -143,13 +143,8 @@ class _Branch:
             a, b = (low, high) if self.position[judgment.a] == low else (high, low)
             matrices[expert, a, b], matrices[expert, b, a] = judgment.value, 1 / judgment.value
         comparisons = Comparisons(matrices, self.settings.random_index)
-        if (apart := np.flatnonzero(components(comparisons.pooled))).size:
-            message = _(
-                "No chain of comparisons links {one} to {other}. Compare those two.",
-                one=self.codes[0],
-                other=self.codes[apart[0]],
-            )
-            self.problems.add(message, place)
+        if gap := missing_link(comparisons.pooled, self.codes):
+            self.problems.add(gap, place)
             return None
         accepted = {key(name) for name in self.settings.accept_experts}
         for expert, member in enumerate(comparisons.members):

@@ -92,10 +92,10 @@ def _refuse_twins(firsts: pd.DataFrame, problems: Problems) -> None:
 
 
 def _refuse_strangers(records: pd.DataFrame, problems: Problems) -> None:
-    known = records["institution"][records["sheet"] == 0]
-    strangers = records[~records["institution"].isin(known)]
-    for institution, place in zip(strangers["institution"], strangers["place"], strict=True):
-        problems.add(unknown_institution(institution, known.tolist()), place)
+    known = set(records["institution"][records["sheet"] == 0].tolist())
+    for sent in records[records["sheet"] > 0].itertuples():
+        if sent.institution not in known:
+            problems.add(unknown_institution(sent.institution, sorted(known)), sent.place)
 
 
 def unknown_institution(institution: str, known: Sequence[str]) -> str:

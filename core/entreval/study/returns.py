@@ -25,7 +25,7 @@ class Sender:
     expert: str | None = None
 
 
-def read_return(table: Table, scheme: Scheme, settings: Settings) -> Sheet | list[Judgment]:
+def _read_return(table: Table, scheme: Scheme, settings: Settings) -> Sheet | list[Judgment]:
     """A university's figures, or an expert's judgments. Forms always have the usual headers."""
     problems = Problems()
     plain = settings.model_copy(update={"columns": {}})
@@ -34,7 +34,7 @@ def read_return(table: Table, scheme: Scheme, settings: Settings) -> Sheet | lis
         content = read_judgments(table, scheme, plain, problems)
         empty = not content
     else:
-        content = read_sheet(table, scheme, plain, problems)
+        content = read_sheet(table, scheme, plain, problems, is_return=True)
         empty = not any(column.filled for column in content.columns.values())
         if len(content.records) > 1:
             message = _("A return is for one institution and one year, but this row names another.")
@@ -51,7 +51,7 @@ def read_returns(
     """The figures and the judgments that count. A replaced return's faults no longer matter."""
     newest: dict[Sender, tuple[Entry, Table]] = {}
     for entry in source.returns():
-        if entry.path.suffix.lower() not in SUFFIXES - {".txt"}:
+        if entry.path != source.named and entry.path.suffix.lower() not in SUFFIXES - {".txt"}:
             message = _("This is no workbook or CSV file, and was not read. Unpack any form in it.")
             problems.notice(message, entry.place)
             continue
@@ -60,15 +60,17 @@ def read_returns(
             sender = senders_of(table)[0]
             if sender in newest:
                 message = _("A newer return, {name}, replaces this one.", name=entry.name)
-                problems.notice(message, newest[sender][0].place)
+                problems.notice(message, newest.pop(sender)[0].place)
             newest[sender] = entry, table
     sheets: list[Sheet] = []
     judgments: list[Judgment] = []
     for _entry, table in newest.values():
         with problems.gathering():
-            content = read_return(table, scheme, source.settings)
-            sheets += [content] if isinstance(content, Sheet) else []
-            judgments += [] if isinstance(content, Sheet) else content
+            content = _read_return(table, scheme, source.settings)
+            if isinstance(content, Sheet):
+                sheets.append(content)
+            else:
+                judgments += content
     return sheets, judgments
 
 

@@ -1,9 +1,10 @@
 """A scheme: the tree of indicators that a study grades on."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from math import isnan
 from typing import Literal
 
 import numpy as np
@@ -62,7 +63,21 @@ class Node:
 
     @property
     def has_goalposts(self) -> bool:
-        return not np.isnan([self.worst, self.best]).any()
+        return not (isnan(self.worst) or isnan(self.best))
+
+    @property
+    def is_percentage(self) -> bool:
+        """Whether its goalposts or its unit say `%`."""
+        return self.in_percent or self.words.get("unit") == "%"
+
+    @property
+    def numbers(self) -> Floats:
+        return np.array([self.weight, self.worst, self.best, self.best_to])
+
+    @property
+    def reach(self) -> float:
+        """The size of its largest goalpost; NaN if it has none."""
+        return float(np.fmax.reduce(np.abs([self.worst, self.best, self.best_to])))
 
 
 def natural(text: str) -> tuple[list[str], str]:
@@ -101,6 +116,22 @@ class Scheme:
         return [self.leaf_index[code] for code in codes if code in self.leaf_index]
 
     @cached_property
+    def divisors(self) -> dict[str, str]:
+        """For each leaf that has a `per`, the name of that quantity, spelled one way."""
+        known = {key(leaf.code): leaf.code for leaf in self.leaves}
+        return {n.code: known.setdefault(key(n.per), n.per) for n in self.leaves if n.per}
+
+    @cached_property
+    def quantities(self) -> dict[str, Node]:
+        """Everything that a return may hold a figure for: the leaves, and what `per` names."""
+        students = {"name": "Students enrolled", "name_zh": "在校生数"}
+        return {leaf.code: leaf for leaf in self.leaves} | {
+            name: Node(name, words=students if key(name) == "students" else {})
+            for name in self.divisors.values()
+            if name not in self.leaf_index
+        }
+
+    @cached_property
     def _known_as(self) -> dict[str, int | None]:
         known: dict[str, int | None] = {}
         for at, node in enumerate(self.nodes[1:], 1):
@@ -113,10 +144,16 @@ class Scheme:
         return self._known_as.get(key(text))
 
 
-def _preorder(nodes: Sequence[Node]) -> Iterator[Node]:
+def families(nodes: Iterable[Node]) -> dict[str, list[Node]]:
+    """The siblings under each parent's code."""
     children: dict[str, list[Node]] = {}
     for node in nodes:
         children.setdefault(node.parent, []).append(node)
+    return children
+
+
+def _preorder(nodes: Sequence[Node]) -> Iterator[Node]:
+    children = families(nodes)
     waiting = children.get("", [])[::-1]
     while waiting:
         yield (node := waiting.pop())

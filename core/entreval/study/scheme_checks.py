@@ -1,5 +1,6 @@
 """What makes a scheme sound: one tree, with weights and goalposts that make sense."""
 
+import re
 from collections import Counter
 from dataclasses import replace
 from itertools import pairwise
@@ -9,20 +10,10 @@ import numpy as np
 from entreval.errors import Problem, Problems
 from entreval.language import _
 from entreval.study import limits
-from entreval.study.scheme import Node, Scheme
+from entreval.study.scheme import Node, Scheme, families
 from entreval.tables.text import key, suggestion
 
-_RESERVED = {
-    "institution",
-    "name",
-    "group",
-    "year",
-    "score",
-    "grade",
-    "rank",
-    "ranklow",
-    "rankhigh",
-}
+_RESERVED = re.compile("institution|name|group|year|score|grade|rank(low|high)?")
 
 
 def linked(nodes: list[Node], problems: Problems) -> list[Node]:
@@ -35,7 +26,7 @@ def linked(nodes: list[Node], problems: Problems) -> list[Node]:
                 "The code {code} is also on row {row}.", code=node.code, row=first.place.row
             )
             problems.add(message, node.place)
-        if key(node.code) in _RESERVED:
+        if _RESERVED.fullmatch(key(node.code)):
             message = _("{code} heads a column of its own. Choose another code.", code=node.code)
             problems.add(message, node.place)
     names = Counter(key(name) for node in nodes for name in set(node.names))
@@ -78,13 +69,12 @@ def check_values(nodes: list[Node], problems: Problems) -> None:
     for node in nodes:
         if fault := _goalpost_fault(node, node.code in parents):
             problems.add(fault, node.place)
+        if limits.out_of_range(node.numbers).any():
+            problems.add(limits.range_fault(), node.place)
 
 
 def _check_weights(nodes: list[Node], problems: Problems) -> None:
-    families: dict[str, list[Node]] = {}
-    for node in nodes:
-        families.setdefault(node.parent, []).append(node)
-    for siblings in families.values():
+    for siblings in families(nodes).values():
         given = [node for node in siblings if not np.isnan(node.weight)]
         for node in siblings if given else []:
             if np.isnan(node.weight):

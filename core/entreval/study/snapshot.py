@@ -20,6 +20,7 @@ from pydantic import TypeAdapter
 from entreval.errors import InputError, Place, Problem
 from entreval.hashes import file_hash
 from entreval.language import _
+from entreval.study.limits import out_of_range
 from entreval.study.model import Answers, Figures, Roster, Study, Year
 from entreval.study.scheme import Node, Scheme
 from entreval.study.settings import Settings
@@ -132,18 +133,24 @@ def _damaged(error: Exception) -> str:
 
 
 def _fits(study: Study) -> Iterator[bool]:
-    """Whether each array has the type and the shape that the index implies."""
+    """Whether each array has the type and the shape that the index implies, and sound numbers."""
 
     def fit(array: NDArray[Any], kind: str, *shape: int) -> bool:
-        return array.dtype.kind == kind and array.shape == shape
+        sound = array.dtype.kind == kind and array.shape == shape
+        return sound and (kind != "f" or not out_of_range(array).any())
+
+    def between(array: NDArray[Any], low: float, high: float) -> bool:
+        return not ((array < low) | (array > high)).any()
 
     yield len(study.years) > 0
+    yield not any(out_of_range(node.numbers).any() for node in study.scheme.nodes)
+    yield all(year.figures.names == study.years[0].figures.names for year in study.years)
     for branch, given in study.panel.branches.items():
         experts, size = len(study.panel.experts), len(study.scheme.tree.children[branch])
         if isinstance(given, Ratings):
-            yield fit(given.ratings, "f", experts, size)
+            yield fit(given.ratings, "f", experts, size) and between(given.ratings, 1, 100)
         else:
-            yield fit(given.matrices, "f", experts, size, size) and not (given.matrices <= 0).any()
+            yield fit(given.matrices, "f", experts, size, size) and between(given.matrices, 0.1, 10)
     for year in study.years:
         count, figures = len(year.roster), year.figures
         shape = count, len(figures.names)
@@ -155,6 +162,7 @@ def _fits(study: Study) -> Iterator[bool]:
             yield fit(answers.starts, "i", count + 1)
             yield bool((np.diff(answers.starts, prepend=0) >= 0).all())
             yield fit(answers.scores, "f", answers.starts[-1], len(answers.leaves))
+            yield between(answers.scores, 0, 100)
             yield fit(answers.not_applicable, "b", count, len(answers.leaves))
 
 

@@ -53,10 +53,20 @@ class Entry:
 
 
 class Source:
-    """A study's tables by name. `hashes` records each file that was read."""
+    """A study's tables by name. `hashes` records each file that was read.
 
-    def __init__(self, files: dict[str, Path], place: Place, forms: dict[str, Path]) -> None:
-        self.files, self.place, self.forms = files, place, forms
+    `forms` are kept outside the study, at the path that the user `named`. If that is one form,
+    it is read whatever its extension.
+    """
+
+    def __init__(
+        self,
+        files: dict[str, Path],
+        place: Place,
+        forms: dict[str, Path],
+        named: Path | None = None,
+    ) -> None:
+        self.files, self.place, self.forms, self.named = files, place, forms, named
         self.hashes: dict[str, str] = {}
         self._books: dict[str, workbooks.Workbook] = {}
 
@@ -174,7 +184,10 @@ def open_source(path: Path, returns: Path | None = None) -> Iterator[Source]:
     """`returns` holds further filled forms, or is one. They count after the study's own."""
     with unpacked(path) as files, ExitStack() as opened:
         forms = opened.enter_context(unpacked(returns, nested=True)) if returns else {}
-        yield Source(files, Place(path.resolve().name), forms)
+        if returns and returns.is_file() and not forms:
+            message = _("This zip holds no form. If it is a workbook, end its name in .xlsx.")
+            raise InputError(Problem(message, Place(returns.name)))
+        yield Source(files, Place(path.resolve().name), forms, returns)
 
 
 def is_study(path: Path) -> bool:

@@ -15,7 +15,7 @@ from entreval.tables.writing import write_csv
 
 
 def standard_scheme() -> Scheme:
-    """Four dimensions, 11 branches and 28 indicators. See docs/methods.md for its origin."""
+    """Four dimensions, 11 branches and 28 indicators: see docs/methods/evaluation.md."""
     return read_scheme(open_table(Path(__file__).with_name("standard_scheme.csv")))
 
 

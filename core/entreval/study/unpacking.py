@@ -4,7 +4,7 @@ import os
 import tempfile
 import time
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from shutil import copyfileobj
@@ -18,18 +18,14 @@ from entreval.tables.reading import SUFFIXES, check_file
 from entreval.tables.text import decode
 
 RETURNS_FOLDER = "returns"
-_LITTER = ("Thumbs.db", "desktop.ini")
+_LITTER = ("Thumbs.db", "desktop.ini", "")
 _UTF8_NAME = 0x800
 
 
 def _is_litter(name: str) -> bool:
-    """Lock files, and what systems leave in folders."""
+    """Lock files, what systems leave in folders, and a zip's entries for the folders themselves."""
     parts = name.split("/")
     return any(p.startswith((".", "~$", "__MACOSX")) for p in parts) or parts[-1] in _LITTER
-
-
-def _is_folder(name: str) -> bool:
-    return not name.rpartition("/")[2]
 
 
 def _wanted(name: str, nested: bool) -> bool:
@@ -38,10 +34,8 @@ def _wanted(name: str, nested: bool) -> bool:
         return False
     if len(parts) > 1 and parts[0].casefold() == RETURNS_FOLDER:
         return True  # whatever is no form there gets a notice
-    return (nested or len(parts) == 1) and PurePosixPath(name).suffix.lower() in {
-        *SUFFIXES,
-        ".toml",
-    }
+    suffix = PurePosixPath(name).suffix.lower()
+    return (nested or len(parts) == 1) and (suffix in SUFFIXES or suffix == ".toml")
 
 
 @contextmanager
@@ -75,11 +69,11 @@ def _unzipped(path: Path, folder: Path, nested: bool) -> dict[str, Path]:
     place = Place(path.name)
     with zipfile.ZipFile(path) as archive:
         file_limits.check_archive(archive, file_limits.ZIP_BYTES, place)
-        members = {n: m for n, m in _named(archive, place) if not (_is_litter(n) or _is_folder(n))}
+        members = {n: m for n, m in _named(archive, place) if not _is_litter(n)}
         depth = max((name.count("/") for name in members), default=0)
         limits.check(depth, limits.ZIP_DEPTH, _("levels"), place)
-        while len({n.partition("/")[0] for n in members}) == 1 and all("/" in n for n in members):
-            members = {name.partition("/")[2]: member for name, member in members.items()}
+        while _is_wrapped(members, nested):
+            members = {n.partition("/")[2]: member for n, member in members.items() if "/" in n}
         files = {}
         for at, (name, member) in enumerate(sorted(members.items())):
             if _wanted(name, nested):
@@ -89,6 +83,16 @@ def _unzipped(path: Path, folder: Path, nested: bool) -> dict[str, Path]:
                 saved = time.mktime((*member.date_time, 0, 0, -1))
                 os.utime(files[name], (saved, saved))
         return files
+
+
+def _is_wrapped(names: Collection[str], nested: bool) -> bool:
+    """Whether one folder holds everything, but for a note or a document beside a study."""
+    folders = {name.partition("/")[0].casefold() for name in names if "/" in name}
+    loose = [name for name in names if "/" not in name]
+    if loose and (nested or RETURNS_FOLDER in folders):
+        return False
+    read = [PurePosixPath(name).suffix.lower() for name in loose if _wanted(name, nested)]
+    return len(folders) == 1 and read in ([], [".txt"])
 
 
 def _named(archive: zipfile.ZipFile, place: Place) -> Iterator[tuple[str, zipfile.ZipInfo]]:

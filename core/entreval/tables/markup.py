@@ -1,15 +1,18 @@
-"""What calamine does not tell of a sheet, read from the XML of XLSX and ODS files.
+"""What calamine does not tell of a sheet, read from the XML of XLSX and ODS, or by xlrd.
 
 calamine lays a sheet out densely, so its extent is checked here first. It also hands over 35% as
 0.35, a formula that was never calculated as a blank, and no merged cells for ODS.
 """
 
+import io
 import posixpath
 import re
+import struct
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import reduce
+from pathlib import Path
 from xml.etree import ElementTree
 
 from entreval.errors import Place
@@ -38,6 +41,32 @@ def read_markup(archive: zipfile.ZipFile, origin: Place) -> Markup:
     if "content.xml" in parts:
         return _ods_markup(archive, origin)
     return _xlsx_markup(archive, origin) if "xl/workbook.xml" in parts else Markup()
+
+
+def xls_markup(path: Path, name: str) -> Markup:
+    import xlrd
+
+    try:
+        book = xlrd.open_workbook(
+            path,
+            io.StringIO(),
+            use_mmap=False,
+            formatting_info=True,
+            on_demand=True,
+            ragged_rows=True,
+        )
+        formats = (book.format_map[style.format_key].format_str for style in book.xf_list)
+        styles = {at for at, code in enumerate(formats) if _shows_percent(code or "")}
+        rows = book.sheet_by_name(name).get_rows()
+        cells = (((r, c), cell) for r, row in enumerate(rows) for c, cell in enumerate(row))
+        return Markup([at for at, cell in cells if cell.xf_index in styles])
+    except (xlrd.XLRDError, xlrd.compdoc.CompDocError, AssertionError, struct.error) as error:
+        raise ValueError(str(error)) from error
+
+
+def _shows_percent(number_format: str) -> bool:
+    """A percent sign that is quoted or escaped is only a label, and scales nothing."""
+    return "%" in re.sub(r'"[^"]*"|[\\_].', "", number_format)
 
 
 def _column(letters: bytes) -> int:
@@ -83,8 +112,7 @@ def _percent_styles(archive: zipfile.ZipFile) -> Iterator[str]:
     percents = _BUILT_IN_PERCENTS | {
         style.get("numFmtId", "")
         for style in styles.iterfind("{*}numFmts/{*}numFmt")
-        # A percent sign that is quoted or escaped is only a label, and scales nothing.
-        if "%" in re.sub(r'"[^"]*"|[\\_].', "", style.get("formatCode", ""))
+        if _shows_percent(style.get("formatCode", ""))
     }
     for index, style in enumerate(styles.iterfind("{*}cellXfs/{*}xf")):
         if style.get("numFmtId") in percents:

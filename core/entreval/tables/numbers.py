@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Flag, auto
 
 import numpy as np
@@ -41,6 +41,26 @@ class Numbers:
     not_applicable: NDArray[np.bool_]
     percent: NDArray[np.bool_]
     faults: dict[int, str] = field(default_factory=dict)
+
+    def take(self, rows: NDArray[np.intp]) -> "Numbers":
+        faulty = np.flatnonzero(np.isnan(self.values[rows])).tolist()
+        faults = {at: self.faults[rows[at]] for at in faulty if rows[at] in self.faults}
+        return Numbers(self.values[rows], self.not_applicable[rows], self.percent[rows], faults)
+
+    def as_percentages(self) -> "Numbers":
+        """These numbers, known to be percentages: a bare `0.4` among them is a fault."""
+        doubtful = ~self.percent & (self.values > 0) & (self.values < 1)
+        message = _(
+            "{value:g} stands among percentages, so it may mean {value:g}% or {share:g}%. "
+            "Write it with a percent sign."
+        )
+        faults = {
+            row: message.format(value=self.values[row], share=100 * self.values[row])
+            for row in np.flatnonzero(doubtful).tolist()
+        }
+        return replace(
+            self, values=np.where(doubtful, np.nan, self.values), faults=self.faults | faults
+        )
 
 
 def _bare(cell: str) -> str:

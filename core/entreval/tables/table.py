@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -170,22 +171,12 @@ class Table:
             return Numbers(values, np.zeros(len(self), bool), np.zeros(len(self), bool))
         mark = cache(lambda: self._decimal_mark(column))
         numbers = parse_numbers(self._text(column), mark, fractions=fractions)
-        if one_unit and numbers.percent.any():
-            bare = np.where(numbers.percent, np.nan, numbers.values)
-            for row in np.flatnonzero((bare > 0) & (bare < 1)).tolist():
-                numbers.values[row] = np.nan
-                numbers.faults[row] = _(
-                    "{value:g} stands among percentages, so it may mean {value:g}% or {share:g}%. "
-                    "Write it with a percent sign.",
-                    value=bare[row],
-                    share=100 * bare[row],
-                )
-        return numbers
+        return numbers.as_percentages() if one_unit and numbers.percent.any() else numbers
 
     def numbers(self, column: str, problems: Problems, **options: bool) -> Numbers:
         """The column as numbers; each cell that is not one goes to `problems`."""
         numbers = self.parse(column, **options)
-        for row, fault in list(numbers.faults.items())[:_SAMPLE]:
+        for row, fault in islice(numbers.faults.items(), _SAMPLE):
             problems.add(fault, self.place(row, column))
         return numbers
 
@@ -222,7 +213,7 @@ class Table:
             values = numbers.values
             words = any(re.search(WORD, str(self.cells[column].iat[r])) for r in numbers.faults)
             if strict or not words:
-                for row, fault in list(numbers.faults.items())[:_SAMPLE]:
+                for row, fault in islice(numbers.faults.items(), _SAMPLE):
                     problems.add(fault, self.place(row, column))
                 whole = (np.abs(values) < 2**53).all() and (values % 1 == 0).all()
                 return pd.Series(values.astype(np.int64) if whole else values, self.cells.index)

@@ -22,7 +22,7 @@ from entreval.language import _
 from entreval.tables import limits
 from entreval.tables.damage import refusing_damage
 from entreval.tables.layout import Page
-from entreval.tables.markup import Markup, read_markup
+from entreval.tables.markup import read_markup, xls_markup
 from entreval.tables.table import number_text
 
 SUFFIXES = frozenset({".xlsx", ".xlsm", ".xls", ".ods", ".et"})
@@ -66,11 +66,12 @@ class Workbook:
 
     def page(self, name: str) -> Page:
         origin = Place(self.name, name)
-        markup = Markup()
         with self._reading():
             if self._zipped:
                 with zipfile.ZipFile(self.path) as archive:
                     markup = read_markup(archive, origin)
+            else:
+                markup = xls_markup(self.path, name)
             sheet = self._book.get_sheet_by_name(name, load_merged_cells=not self._ods)
             merged = markup.merged if self._ods else sheet.merged_cell_ranges
             rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
@@ -94,15 +95,17 @@ def _damaged(error: Exception) -> str:
 
 
 def _texts(cells: tuple[object, ...]) -> pa.Array:
-    shown: dict[float, str] = {}
+    # Each distinct value is worded once, unless TRUE is among them, which Python takes for 1.
+    plain = {float, str}.issuperset(map(type, cells))
+    text = {cell: _text(cell) for cell in set(cells)}.__getitem__ if plain else _text
+    return pa.array(list(map(text, cells)), pa.large_string())
 
-    def text(cell: object) -> str:
-        if type(cell) is float:
-            return shown.get(cell) or shown.setdefault(cell, number_text(cell))
-        if isinstance(cell, CellError):
-            return cell.value
-        if isinstance(cell, datetime.datetime) and cell.time() == datetime.time():
-            return str(cell.date())
-        return str(cell).upper() if isinstance(cell, bool) else str(cell)
 
-    return pa.array([c if type(c) is str else text(c) for c in cells], pa.large_string())
+def _text(cell: object) -> str:
+    if type(cell) is float:
+        return number_text(cell)
+    if isinstance(cell, CellError):
+        return cell.value
+    if isinstance(cell, datetime.datetime) and cell.time() == datetime.time():
+        return str(cell.date())
+    return str(cell).upper() if isinstance(cell, bool) else str(cell)

@@ -1,5 +1,6 @@
 """The analytic hierarchy process: weights from one matrix of pairwise judgments."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import get_args
 
@@ -95,14 +96,17 @@ def components(judgments: Floats) -> Integers:
     return first
 
 
+def missing_link(judgments: Floats, names: Sequence[object]) -> str:
+    """Which comparison to add, if the judgments do not connect."""
+    if not (apart := np.flatnonzero(components(judgments))).size:
+        return ""
+    message = _("No chain of comparisons links {one} to {other}. Compare those two.")
+    return message.format(one=names[0], other=names[apart[0]])
+
+
 def require_connected(judgments: Floats) -> None:
-    if (apart := np.flatnonzero(components(judgments))).size:
-        message = _(
-            "No chain of comparisons links {one} to {other}. Compare those two.",
-            one=1,
-            other=apart[0] + 1,
-        )
-        raise InputError(message)
+    if gap := missing_link(judgments, range(1, len(judgments) + 1)):
+        raise InputError(gap)
 
 
 def principal_vector(matrices: Floats) -> Floats:

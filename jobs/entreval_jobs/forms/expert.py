@@ -8,7 +8,7 @@ import numpy as np
 
 from entreval.language import N_, _
 from entreval.study.model import Study
-from entreval.study.scheme import Node
+from entreval.study.scheme import Node, families
 from entreval.weights.group import Ratings
 from entreval_jobs.reports.document import text_width
 from entreval_jobs.reports.palette import WARN_WASH
@@ -25,11 +25,8 @@ _BETWEEN = N_("{side} matters more (in between)")
 
 def families_to_weigh(study: Study) -> list[list[Node]]:
     """The sets of siblings that the scheme gives no weights."""
-    scheme = study.scheme
-    families: dict[str, list[Node]] = {}
-    for node in (scheme.nodes[at] for at in scheme.written):
-        families.setdefault(node.parent, []).append(node)
-    return [nodes for nodes in families.values() if len(nodes) > 1 and np.isnan(nodes[0].weight)]
+    every = families(study.scheme.nodes[at] for at in study.scheme.written).values()
+    return [nodes for nodes in every if len(nodes) > 1 and np.isnan(nodes[0].weight)]
 
 
 def judgment_choices() -> list[str]:
@@ -48,15 +45,15 @@ def judgment_choices() -> list[str]:
 def write_expert_form(study: Study, expert: str, path: Path, *, ratings: bool = False) -> None:
     """The form asks for ratings if told to, or if the panel's answers so far are ratings."""
     scheme, top = study.scheme, study.settings.importance_scale
-    families = families_to_weigh(study)
+    unweighed = families_to_weigh(study)
     choices: Sequence[str | int]
     if ratings or any(isinstance(answers, Ratings) for answers in study.panel.branches.values()):
-        asked = [[node] for nodes in families for node in nodes]
+        asked = [[node] for nodes in unweighed for node in nodes]
         widths = {_("Indicator code"): 44, _("Importance"): 14}
         line = _("Rate each from 1 (matters least) to {top} (matters most).", top=top)
         choices = range(1, top + 1)
     else:
-        asked = [list(pair) for nodes in families for pair in combinations(nodes, 2)]
+        asked = [list(pair) for nodes in unweighed for pair in combinations(nodes, 2)]
         widths = {"A": 40, "B": 40, _("Value"): 36}
         line = _("For each pair, pick from the list which matters more, and by how much.")
         choices = judgment_choices()

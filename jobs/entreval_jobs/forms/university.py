@@ -8,7 +8,6 @@ import numpy as np
 
 from entreval.errors import InputError
 from entreval.language import _
-from entreval.study.indicators import divisors, quantities
 from entreval.study.model import Study, Year
 from entreval.study.scheme import Node
 from entreval.study.years import year_of
@@ -31,11 +30,7 @@ class FormYear:
         self.current = next((year for n, year in numbers if n == number), None)
         self.before = next((year for n, year in reversed(numbers) if n < number), None)
         self.label = self.current.label if self.current else wanted
-        years = (
-            filter(None, (self.before, self.current))
-            if self.before or self.current
-            else study.years
-        )
+        years = [year for year in (self.before, self.current) if year] or study.years
         self.institutions = {
             institution: year.roster.called(at)
             for year in years
@@ -45,27 +40,24 @@ class FormYear:
 
 def _asked_for(study: Study) -> Iterator[Node]:
     """What the measured leaves are divided by, and then the leaves."""
-    scheme, every = study.scheme, quantities(study.scheme)
-    codes = [
-        scheme.leaves[at].code for at in scheme.written_leaves if study.origins[at] == "measured"
-    ]
-    per = divisors(scheme)
-    return (every[code] for code in dict.fromkeys([*(per[c] for c in codes if c in per), *codes]))
+    scheme, per = study.scheme, study.scheme.divisors
+    codes = [scheme.leaves[at].code for at in scheme.written_leaves if study.measured[at]]
+    asked = dict.fromkeys([*(per[code] for code in codes if code in per), *codes])
+    return (scheme.quantities[code] for code in asked)
 
 
-def _given(year: Year | None, institution: str, code: str) -> tuple[float | str | None, str]:
+def _given(year: Year | None, institution: str, node: Node) -> tuple[float | str | None, str]:
     """The figure as it was sent, with the number format that shows it so."""
-    if year and institution in year.roster.index and code in year.figures.index:
-        at, figures = (year.roster.index[institution], year.figures.index[code]), year.figures
-        if not np.isnan(figures.values[at]):
-            return (
-                (figures.values[at] / 100, "0.0#%")
-                if figures.percent[at]
-                else (figures.values[at], "General")
-            )
-        if figures.not_applicable[at]:
-            return "n/a", "General"
-    return None, "General"
+    if not (year and institution in year.roster.index and node.code in year.figures.index):
+        return None, "General"
+    at = year.roster.index[institution], year.figures.index[node.code]
+    value = year.figures.values[at]
+    if np.isnan(value):
+        return "n/a" if year.figures.not_applicable[at] else None, "General"
+    # A return may not give a percentage under 1 without its sign.
+    if year.figures.percent[at] or (node.is_percentage and not node.per and 0 < value < 1):
+        return value / 100, "0.0#%"
+    return value, "General"
 
 
 def write_return_form(study: Study, year: FormYear, institution: str, path: Path) -> None:
@@ -100,11 +92,11 @@ def write_return_form(study: Study, year: FormYear, institution: str, path: Path
                 sheet.write_string(row, column, cell, text)
             sheet.write_string(row, 6, institution, quiet)
             sheet.write_string(row, 7, year.label, quiet)
-            before, shown = _given(year.before, institution, node.code)
+            before, shown = _given(year.before, institution, node)
             sheet.write(
                 row, 3, before, book.cell(font_color=MUTED, num_format=shown, align="right")
             )
-            _value_cell(book, sheet, row, node, *_given(year.current, institution, node.code))
+            _value_cell(book, sheet, row, node, *_given(year.current, institution, node))
         sheet.protect(options={"format_columns": True, "format_rows": True})
 
 
@@ -127,7 +119,7 @@ def _value_cell(
     if not (node.worst < 0 or node.best < 0):
         # A negative figure, or one past 100%, is unusual but may be true: the form only asks.
         rules, message, firmness = [*rules, f"{cell}>=0"], _("Enter a number from 0 up."), "warning"
-        if node.in_percent or node.words.get("unit") == "%":
+        if node.is_percentage:
             rules, message = [*rules, f"{cell}<=100"], _("Enter a percentage from 0 to 100.")
     rule = f"AND({','.join(rules)})"
     validation = {

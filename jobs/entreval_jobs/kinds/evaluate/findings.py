@@ -67,21 +67,20 @@ def _bounds(card: Scorecard) -> list[dict[str, Any]]:
     """Each measured leaf's goalposts; one entry for each peer group where they are not fixed."""
     posts, bounds = card.leaves.goalposts, []
     firsts = {group: members[0] for group, members in card.year.roster.peers.items()}
-    for at, leaf in enumerate(card.study.scheme.leaves):
-        fixed = bool(card.leaves.fixed[at])
+    for at in card.study.measured_columns:
+        leaf, fixed = card.study.scheme.leaves[at], bool(card.leaves.fixed[at])
         for group, row in [(None, 0)] if fixed else firsts.items():
             low, high, below, above = (side[row, at] for side in vars(posts).values())
             worst = {"benefit": low - below, "cost": high + above, "target": below}[leaf.direction]
-            if card.study.origins[at] == "measured":
-                bounds.append(
-                    {
-                        "code": leaf.code,
-                        "group": group,
-                        "fixed": fixed,
-                        "direction": leaf.direction,
-                        "worst": leaf.worst if fixed else worst,
-                        "best": [low, high] if leaf.direction == "target" else low,
-                        "per": leaf.per or None,
-                    }
-                )
+            bounds.append(
+                {
+                    "code": leaf.code,
+                    "group": group,
+                    "fixed": fixed,
+                    "direction": leaf.direction,
+                    "worst": leaf.worst if fixed else worst,
+                    "best": [low, high] if leaf.direction == "target" else low,
+                    "per": leaf.per or None,
+                }
+            )
     return bounds

@@ -5,14 +5,16 @@ from importlib import import_module
 from typing import Any
 
 from entreval.language import N_, _
+from entreval.study.model import Study
+from entreval.study.opinions import known_institutions
 from entreval.study.snapshot import SNAPSHOT, load_snapshot
-from entreval.tables.text import listed
+from entreval.tables.text import key, listed
 from entreval_jobs import grouping
-from entreval_jobs.kinds.evaluate import profile_name, reporting, stages
+from entreval_jobs.kinds.evaluate import reporting, stages
 from entreval_jobs.kinds.province import ProvinceParams
 from entreval_jobs.kinds.province.parts import PARTS, PLAN, is_running
 from entreval_jobs.reports.document import Block, Bullets, Note, Section, Text
-from entreval_jobs.results import RESULT
+from entreval_jobs.results import RESULT, write_json
 from entreval_jobs.unit import Unit
 
 _TITLES = {
@@ -26,6 +28,7 @@ _SURVEYS = ("quality", "mentality")
 # A survey's first sections give its scores, and its ranking or drivers.
 _SURVEY_SECTIONS = 2
 _NOTES_SHOWN = 5
+_NAMES = "names.json"
 
 
 def _findings_of(part: str, institution: str) -> str:
@@ -57,10 +60,18 @@ def _province_section(part: str, unit: Unit) -> Section:
         blocks += _survey_blocks(part, result["province"] | {"universities": universities})
     else:
         blocks += map(Note, result["notes"][:_NOTES_SHOWN])
-    text = _(
-        "These findings enter no grade. Their full report is {file}.", file=f"{part}/report.html"
-    )
+    file = f"{part}/report.html"
+    text = _("These findings enter no grade. Their full report is {file}.", file=file)
     return Section(_(_TITLES[part]), [*blocks, Text(text)])
+
+
+def _names_of(study: Study, year: str | None) -> dict[str, list[str]]:
+    """What a survey may call each university: its code, or a name that means no other."""
+    known, roster = known_institutions(study.years), study.year(year).roster
+    return {
+        code: [code, name] if known.get(name, known.get(key(name))) == code else [code]
+        for code, name in zip(roster.ids, roster.names, strict=True)
+    }
 
 
 def score(params: ProvinceParams, unit: Unit) -> None:
@@ -68,12 +79,12 @@ def score(params: ProvinceParams, unit: Unit) -> None:
     study = replace(
         load_snapshot(unit.earlier(SNAPSHOT)), hashes=dict(sorted(plan["inputs"].items()))
     )
+    write_json(_names_of(study, params.year), unit.scratch(_NAMES))
     stages.score(params, unit, study, [_province_section(part, unit) for part in plan["parts"]])
 
 
 def report(params: ProvinceParams, unit: Unit) -> None:
-    # A survey may call a university by its name, not its code.
-    names = (unit.key, unit.earlier_json(profile_name(unit.key))["name"])
+    names = unit.earlier_json(_NAMES)[unit.key]
     sections = []
     for part in filter(lambda part: is_running(part, unit), _SURVEYS):
         files = (_findings_of(part, name) for name in names)
