@@ -273,6 +273,8 @@ def test_universities_may_use_the_same_student_ids(tmp_path):
         ("student,age\na,1\nb,2\n", {"clusters": 3}, "2 students cannot make 3"),
         ("student,age\na,1\n,2\n", {}, "row 3, column student"),
         ("student,age\na,1\nb,2\n", {"ignore": ("agee",)}, "Did you mean “age”"),
+        ("student,lecture,rating\na,c,1\na,d,2\nb,c,3\n", {}, "--course-column"),
+        ("Who,What,How\nstudent,course,rating\na,c,good\n", {}, "row 3, column rating"),
         ("student,course,rating\na,c,1\na,d,good\n", {}, r"row 3, column rating \(C3\)"),
     ],
 )

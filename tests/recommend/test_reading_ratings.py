@@ -116,3 +116,21 @@ def test_a_blank_institution_is_not_a_second_university(read):
     assert read(rows).taken.nnz == 3
     with pytest.raises(InputError, match="more than one university"):
         read(rows + "11,s,d\n")
+
+
+def roll_of(tmp_path, **columns):
+    ratings, students, _courses = campus(30)
+    students.assign(**columns).to_csv(tmp_path / "s.csv", index=False)
+    return Recommender("most-popular").fit(ratings, open_table(tmp_path / "s.csv"))
+
+
+def test_a_word_among_many_numbers_is_refused_and_among_few_is_a_category(tmp_path):
+    with pytest.raises(InputError, match=r"row 31, column age.*“about 30”"):
+        roll_of(tmp_path, age=[*np.arange(29) / 2 + 18, "about 30"])
+    model = roll_of(tmp_path, year=[1, 2, 3, 1, 2, "postgraduate"] * 5).model_
+    assert model.encoder.attributes[-1].values == ["1", "2", "3", "postgraduate"]
+
+
+def test_phone_numbers_are_left_out_however_they_are_written(tmp_path):
+    model = roll_of(tmp_path, phone=[*range(13800000000, 13800000029), "138-0000-0029"])
+    assert model.notices_ == ["s.csv, column phone: This column names a person, and was left out."]

@@ -65,7 +65,8 @@ def test_the_public_files_work_unedited_and_the_comparison_is_reported(shared, t
     assert len(read_table(out / "comparison.csv")) == 4 * 6 + 4 + 3
     report = (out / "report.html").read_text(encoding="utf-8")
     assert "GA-K-means 协同过滤" in report
-    assert report.count("<figcaption") == 4
+    assert report.count("<figcaption") == 3
+    assert "<caption>" in report
 
 
 def test_a_university_gets_a_model_of_its_own_students_alone(tmp_path):

@@ -194,7 +194,7 @@ class Counts:
         rows: Counter[str] = Counter()
         for cell, count in sorted((self.rows or {}).items(), key=lambda pair: (-pair[1], pair[0])):
             rows[spelling.setdefault(_spelling(cell), cell)] += count
-        return rows.most_common()
+        return sorted(rows.items(), key=lambda pair: (-pair[1], _spelling(pair[0])))
 
     def unusable(self) -> str:
         values = len(self._by_value())

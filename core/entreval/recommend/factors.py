@@ -7,6 +7,7 @@ ALS. The Bayesian way is in `gibbs`.
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -81,15 +82,20 @@ class Alternation:
 
     def squared_error(self, rated: csr_array) -> float:
         """The last sweep's summed squared error, from the totals alone."""
-        size = self.courses.shape[1]
-        i, j = np.tril_indices(size + 1)
-        at = np.zeros((size + 1, size + 1), int)
-        at[i, j] = at[j, i] = np.arange(len(i))
-        meets = np.r_[size, 1:size, 0]  # a student's 1 meets a course's bias, and the reverse
-        theirs = np.r_[at[meets[i], meets[j]], len(i) + meets]
-        times = np.r_[np.where(i == j, 1, 2), np.full(size + 1, -2)]
+        theirs, times = _pairing(self.courses.shape[1])
         products = (self.totals * self.rows[:, theirs]).sum(axis=0, dtype=float)
         return max(0.0, float(np.square(rated.data).sum(dtype=float) + products @ times))
+
+
+@cache
+def _pairing(size: int) -> tuple[Array, Array]:
+    """For each of a course's totals, the entry of its row that it multiplies, and how often."""
+    i, j = np.tril_indices(size + 1)
+    at = np.zeros((size + 1, size + 1), int)
+    at[i, j] = at[j, i] = np.arange(len(i))
+    meets = np.r_[size, 1:size, 0]  # a student's 1 meets a course's bias, and the reverse
+    theirs = np.r_[at[meets[i], meets[j]], len(i) + meets]
+    return theirs, np.r_[np.where(i == j, 1, 2), np.full(size + 1, -2)]
 
 
 def standardised(ratings: csr_array) -> tuple[csr_array, float, float]:
@@ -143,8 +149,7 @@ def fit_singular(ratings: csr_array, rank: int, seed: int) -> Factors:
         return Factors(1.0, 1.0, students, courses, students[:1])
     from sklearn.utils.extmath import randomized_svd
 
-    basis = randomized_svd(ratings, max(1, min(rank, min(ratings.shape) // 2)), random_state=seed)[
-        2
-    ].T
+    rank = max(1, min(rank, min(ratings.shape) // 2))
+    basis = randomized_svd(ratings, rank, random_state=seed)[2].T
     students, courses = np.hstack([students, ratings @ basis]), np.hstack([courses, basis])
     return Factors(0.0, 1.0, students, courses, np.zeros_like(students[:1]))

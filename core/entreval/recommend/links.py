@@ -189,8 +189,8 @@ def _found(links: Links, kept: csr_array, held: csr_array, cohorts: Array) -> fl
     catalogue = Catalogue.bare(np.arange(len(popularity)))
 
     def lists(block: slice) -> Array:
-        scores = links.scores(kept[block], cohorts[block])
-        return best_courses(scores, kept[block], catalogue, popularity, 10)
+        taken = kept if block.stop - block.start == len(cohorts) else kept[block]
+        return best_courses(links.scores(taken, cohorts[block]), taken, catalogue, popularity, 10)
 
     listed = np.vstack(list(in_blocks(lists, len(cohorts), block_size(len(popularity)))))
     return float(ndcg(listed, held).sum())

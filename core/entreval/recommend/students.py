@@ -11,12 +11,17 @@ import pandas as pd
 from entreval.clusters.attributes import Encoder, summarise
 from entreval.errors import Problems
 from entreval.language import _
+from entreval.privacy import is_personal
 from entreval.recommend.columns import STUDENT, coded, flags, keyed
 from entreval.recommend.ratings import Array
 from entreval.tables.table import Table
 from entreval.tables.typed import table_of
 
-OPT_OUT = ("opt_out", "opted_out", "opt-out", "opted-out", "退出个性化", "不参与个性化")
+OPT_OUT = (
+    "opt_out", "opted_out", "opt-out", "opted-out", "opt out?", "opted out?",
+    "退出个性化", "是否退出个性化", "不参与个性化",
+)  # fmt: skip
+_FEW_VALUES = 12
 
 
 @dataclass(frozen=True)
@@ -34,7 +39,13 @@ class Roll:
         columns = [table.need(name) for name in attributes] or [
             column for column in table.columns if column not in no_attributes
         ]
-        typed = table_of(table.frame(columns), table.origin)
+        if not columns:
+            return Encoder([])
+        personal = list(filter(is_personal, columns))
+        # A word among a few numbers is one more category, as in 1, 2, 3, postgraduate.
+        many = {column for column in columns if table.cells[column].nunique() > _FEW_VALUES}
+        frames = [table.frame([c], text=personal, strict=c in many) for c in columns]
+        typed = table_of(pd.concat(frames, axis=1), table.origin)
         return Encoder.from_summaries(summarise(typed, typed.columns), table)
 
 

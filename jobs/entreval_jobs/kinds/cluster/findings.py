@@ -32,6 +32,10 @@ def findings_of(
         marked = marked[(marked["leaning"] > 0) | (marked["value"] == "")]
     else:
         marked = marked.sort_values("leaning", key=lambda leaning: leaning < 0, kind="stable")
+    traits: dict[int, list[str]] = {}
+    for row in marked.groupby("cluster").head(_TRAITS).to_dict("records"):
+        trait = _attribute(row) if holds == "attributes" else _course(row, holds)
+        traits.setdefault(row["cluster"], []).append(trait)
     silhouette = found.sample_silhouette()
     return {
         "holds": holds,
@@ -43,14 +47,7 @@ def findings_of(
         "generations": found.generations,
         "passes": found.passes,
         "profiles": [
-            {
-                "cluster": cluster,
-                "students": int(size),
-                "traits": [
-                    _attribute(row) if holds == "attributes" else _course(row, holds)
-                    for row in marked[marked["cluster"] == cluster][:_TRAITS].to_dict("records")
-                ],
-            }
+            {"cluster": cluster, "students": int(size), "traits": traits.get(cluster, [])}
             for cluster, size in enumerate(census.sizes.tolist(), 1)
         ],
         "notes": [*_cautions(settings, found, census, silhouette), *map(str, cohort.notices)],

@@ -41,8 +41,8 @@ class Columns:
 def expected(params: ClusterParams) -> list[str]:
     """The headers by which to find the table, as the recommender finds the same one."""
     headers = RatingColumns(params.student_column, params.course_column, params.rating_column)
-    of_ratings = params.holds == "ratings" or params.course_column or params.rating_column
-    return headers.expected if of_ratings else [headers.expected[0], params.by or "institution"]
+    student, *others = headers.expected
+    return [student, *([params.by or "institution"] if params.holds == "attributes" else others)]
 
 
 def columns_of(params: ClusterParams, table: Table) -> Columns:
@@ -71,18 +71,18 @@ def columns_of(params: ClusterParams, table: Table) -> Columns:
 
 
 def _holds_ratings(params: ClusterParams, table: Table) -> bool:
-    """It has students and courses, and either a student comes twice or there is nothing else."""
+    """A student comes twice beside a course or a rating, or there is nothing but those."""
     if params.holds != "auto":
         return params.holds == "ratings"
     if params.course_column or params.rating_column:
         return True
     student = table.find(params.student_column) if params.student_column else table.find(*STUDENT)
     course = table.find(*COURSE)
-    if not student or not course:
+    if not student or not (course or table.find("rating")):
         return False
     homes = _homes(params, table)
-    usual = {student, course, table.find(*RATING), *homes}
-    return usual.issuperset(table.columns) or bool(table.cells.duplicated([student, *homes]).any())
+    bare = course and {student, course, table.find(*RATING), *homes}.issuperset(table.columns)
+    return bool(bare or table.cells.duplicated([student, *homes]).any())
 
 
 def _homes(params: ClusterParams, table: Table) -> list[str]:

@@ -98,12 +98,16 @@ def _lists(found: Findings) -> Section:
         )
         blocks.append(Text(text))
     if most := found["most_listed"]:
-        names = [row["name"] for row in most]
-        if len(set(names)) < len(names):
-            names = [f"{row['course']} {row['name']}" for row in most]
-        counts = [row["students"] for row in most]
+        # Bars in a table: drawing a chart takes as long as training a university's model.
+        rows = [
+            [
+                row["course"] if row["name"] == row["course"] else f"{row['course']} {row['name']}",
+                Bar(figure(row["students"], 0), row["students"] / most[0]["students"]),
+            ]
+            for row in most
+        ]
         caption = _("The courses that are on the most lists")
-        blocks.append(charts.bars(names, counts, axis=_("Students"), caption=caption, decimals=0))
+        blocks.append(Table([_("Course"), _("Students")], rows, "ll", caption))
     return Section(_("The lists"), blocks)
 
 
