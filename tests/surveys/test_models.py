@@ -1,20 +1,27 @@
 """The two estimators."""
 
 import tracemalloc
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.optimize import least_squares
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from benchmarks.plain_quality import TOPICS, PlainModel
 from benchmarks.synthetic_survey import survey
 from entreval import GABPClassifier, InputError, QualityIndexModel, fuzzy_evaluate
 from entreval.surveys import network
+from entreval.surveys.backpropagation import Jacobian, gradient_of, levenberg_marquardt
 from entreval.surveys.forests import grow
 from entreval.surveys.genetic import evolve
+from entreval.surveys.logit import fit_logit
 from entreval.surveys.mentality import profiles
 
 ROWS, FRESH = survey(1, 1500), survey(1, 8000, seed=1)
@@ -117,21 +124,54 @@ def test_the_jacobian_matches_finite_differences():
         (plain_outputs(weights + step, inputs) - plain_outputs(weights - step, inputs)) / 2e-6
         for step in 1e-6 * np.eye(len(weights))
     ]
-    np.testing.assert_allclose(network.jacobian(weights, inputs, targets)[:-1], expected, atol=1e-8)
+    jacobian = Jacobian(weights, inputs)
+    columns = [jacobian.times(step) for step in np.eye(len(weights))]
+    np.testing.assert_allclose(columns, expected, atol=1e-8)
+    np.testing.assert_allclose(jacobian.back(targets), expected @ targets, atol=1e-7)
 
 
 def test_sums_over_blocks_equal_sums_over_the_whole():
     weights, inputs, targets = small_network(70_001)
-    whole, errors = (
-        network.jacobian(weights, inputs, targets)[:-1],
-        plain_outputs(weights, inputs) - targets,
-    )
-    curvature, gradient = network.normal_equations(weights, inputs, targets)
-    np.testing.assert_allclose(curvature, whole @ whole.T)
-    np.testing.assert_allclose(gradient, whole @ errors)
+    whole = Jacobian(weights, inputs).back(plain_outputs(weights, inputs) - targets)
+    np.testing.assert_allclose(gradient_of(weights, inputs, targets), whole)
     population = np.array([weights, -weights, weights / 2])
     each = [np.sum((plain_outputs(member, inputs) - targets) ** 2) for member in population]
     np.testing.assert_allclose(network.squared_errors(population, inputs, targets), each)
+
+
+@pytest.mark.parametrize("rows", [300, 9000])
+def test_training_reaches_the_optimum_that_minpack_finds(rows):
+    start, inputs, _targets = small_network(rows)
+    targets, decay = np.sign(inputs[0] * inputs[1] + inputs[2] / 4), 3.0
+
+    def residuals(weights):
+        return np.append(plain_outputs(weights, inputs) - targets, np.sqrt(decay) * weights)
+
+    found, _steps = levenberg_marquardt(start, inputs, targets, decay=decay, steps=300, tol=1e-8)
+    least = 2 * least_squares(residuals, found, method="lm").cost
+    assert np.sum(residuals(found) ** 2) == pytest.approx(least, rel=1e-4)
+
+
+def test_the_ga_finds_as_good_a_start_on_its_sample_as_on_every_row():
+    values, outcome = FRESH.filter(like="X")[:3000], FRESH["outcome"][:3000]
+
+    def error(rows, seed):
+        model = GABPClassifier(ga_rows=rows, random_state=seed, decay=0)
+        return np.mean((model.fit(values, outcome).predict_proba(values)[:, 1] - outcome) ** 2)
+
+    with patch("entreval.surveys.learning.levenberg_marquardt", lambda start, *_, **__: (start, 0)):
+        sampled, whole = (np.mean([error(rows, s) for s in range(4)]) for rows in (600, None))
+    assert sampled < 1.03 * whole < 0.25
+
+
+@pytest.mark.parametrize("noise", [1, 0])
+def test_the_logit_is_scikit_learns(noise):
+    rng = np.random.default_rng(0)
+    values = np.c_[rng.normal(3, [1, 5, 0.1], (400, 3)), np.ones(400)]
+    outcome = values[:, 0] + noise * rng.logistic(size=400) > 4.5
+    peer = make_pipeline(StandardScaler(), LogisticRegression(tol=1e-10)).fit(values, outcome)
+    found = fit_logit(values, outcome).probability(values)
+    np.testing.assert_allclose(found, peer.predict_proba(values)[:, 1], atol=1e-4)
 
 
 def test_training_never_holds_the_whole_jacobian(monkeypatch):

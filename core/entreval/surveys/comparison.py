@@ -1,39 +1,18 @@
 """GA-BP, plain BP and a logit on the same held-out rows, and the best of them."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from entreval.arrays import Floats, Mask
+from entreval.surveys.learning import Settings, learn
 from entreval.surveys.logit import Logit, fit_logit
 from entreval.surveys.metrics import FOLDS, auc, stratified_folds
 from entreval.surveys.network import Network
 from entreval.surveys.patterns import answered_mean, filled
+from entreval.surveys.predictor import Predictor
 
 METHODS = ("ga-bp", "bp", "logit")
-
-
-@dataclass(frozen=True)
-class Predictor:
-    """A trained model, and the answers that stand in where a respondent gave none."""
-
-    model: Logit | Network
-    usual_answers: Floats
-
-    def probability(self, answers: Floats) -> Floats:
-        return self.model.probability(filled(answers, self.usual_answers))
-
-    def arrays(self) -> dict[str, NDArray[Any]]:
-        return {"usual_answers": self.usual_answers, **vars(self.model)}
-
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "Predictor":
-        weights = arrays["weights"]
-        model = Network(arrays["ends"], weights) if "ends" in arrays else Logit(weights)
-        return cls(model, arrays["usual_answers"])
 
 
 @dataclass(frozen=True)
@@ -53,8 +32,6 @@ def compare(
 
     With `every_row`, the best goes on through the other folds.
     """
-    from entreval.surveys.gabp import GABPClassifier
-
     usual = np.nan_to_num(answered_mean(answers, 0))
     inputs = filled(answers, usual)
     folds = stratified_folds(answers, outcome, np.random.default_rng(seed))
@@ -63,10 +40,8 @@ def compare(
     def fitted(method: str, rows: Mask) -> Logit | Network:
         if method == "logit":
             return fit_logit(inputs[rows], outcome[rows])
-        network = GABPClassifier(hidden, random_state=seed)
-        if method == "bp":
-            network.set_params(generations=0)
-        return network.fit(inputs[rows], outcome[rows]).networks_[0]
+        settings = Settings(hidden, generations=0) if method == "bp" else Settings(hidden)
+        return learn(inputs[rows], outcome[rows], settings, np.random.default_rng(seed))[0]
 
     def test(method: str, fold: int) -> None:
         rows = folds == fold

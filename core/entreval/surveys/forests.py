@@ -21,7 +21,6 @@ from entreval.arrays import Floats, Integers, Mask
 from entreval.surveys.metrics import FOLDS
 from entreval.surveys.patterns import distinct_rows
 from entreval.threads import side_by_side
-from entreval.trees.prediction import predict_proba
 from entreval.trees.tree import Tree, forest, from_sklearn
 
 PAIRS = list(combinations(range(FOLDS), 2))
@@ -35,9 +34,12 @@ _NODE_ARRAYS = (
 
 @dataclass(frozen=True)
 class Groves:
-    """A forest for each of `PAIRS`."""
+    """The trees of each of `PAIRS`."""
 
-    forests: list[Tree]
+    trees: list[list[DecisionTreeRegressor]]
+
+    def forest(self) -> Tree:
+        return forest([_two_classes(tree) for grove in self.trees for tree in grove])
 
     def unseen(self, answers: Floats, folds: Integers) -> Floats:
         """Indices by fold and row: `[i, row]` is from trees that saw neither fold i nor the row.
@@ -48,9 +50,15 @@ class Groves:
         present = np.zeros((FOLDS, len(patterns)), bool)
         present[folds, ids] = True
         table = np.zeros((FOLDS, FOLDS, len(patterns)))
-        for (i, j), trees in zip(PAIRS, self.forests, strict=True):
+
+        def predict(at: int) -> None:
+            i, j = PAIRS[at]
             needed = present[i] | present[j]
-            table[i, j, needed] = table[j, i, needed] = predict_proba(trees, patterns[needed])[:, 1]
+            rows = patterns[needed].astype(np.float32)
+            shares = [tree.tree_.predict(rows).ravel() for tree in self.trees[at]]
+            table[i, j, needed] = table[j, i, needed] = np.mean(shares, axis=0)
+
+        list(side_by_side(predict, range(len(PAIRS)), _threads(patterns)))
         table[range(FOLDS), range(FOLDS)] = table.sum(axis=0) / (FOLDS - 1)
         return table[:, folds, ids]
 
@@ -63,17 +71,21 @@ def grow(
     counts = np.bincount(cells, minlength=FOLDS * len(patterns) * 2).reshape(FOLDS, -1, 2)
     size = -(-trees // len(PAIRS))
 
-    def grove(pair: tuple[int, int]) -> Tree:
+    def grove(pair: tuple[int, int]) -> list[DecisionTreeRegressor]:
         weights = counts.sum(axis=0) - counts[list(pair)].sum(axis=0)
         return _grove(patterns, weights, size, leaf, np.random.default_rng([seed, *pair]))
 
-    # On few patterns a tree's cost is Python's, and threads would only queue for the GIL.
-    return Groves(list(side_by_side(grove, PAIRS, None if len(patterns) > 2000 else 1)))
+    return Groves(list(side_by_side(grove, PAIRS, _threads(patterns))))
+
+
+def _threads(patterns: Floats) -> int | None:
+    """On few patterns a tree's cost is Python's, and threads would only queue for the GIL."""
+    return None if len(patterns) > 2000 else 1
 
 
 def _grove(
     patterns: Floats, counts: Integers, trees: int, leaf: int, rng: np.random.Generator
-) -> Tree:
+) -> list[DecisionTreeRegressor]:
     """`counts` has each pattern's noes and yeses.
 
     A regression tree on the shares of yes makes the splits that the Gini index would make on the
@@ -95,8 +107,8 @@ def _grove(
                 random_state=features,
             )
             tree.fit(rows, yes / np.maximum(weights, 1), weights, check_input=False)
-            grown.append(_two_classes(tree))
-    return forest(grown)
+            grown.append(tree)
+    return grown
 
 
 def _two_classes(tree: DecisionTreeRegressor) -> Tree:

@@ -27,7 +27,8 @@ def evolve(
     least, pairs = [errors.min()], size // 2
     for _generation in range(generations):
         fitness = 1 / np.maximum(errors, 1e-12)
-        children = population[rng.choice(size, size, p=fitness / fitness.sum())]
+        parents = rng.choice(size, size, p=fitness / fitness.sum())
+        children = population[parents]
         mothers, fathers = children[:pairs], children[pairs : 2 * pairs]
         blend = rng.random((pairs, 1)) * (rng.random((pairs, 1)) < crossover)
         exchanged = blend * (fathers - mothers)
@@ -35,7 +36,11 @@ def evolve(
         fathers -= exchanged
         mutants = np.flatnonzero(rng.random(size) < mutation)
         children[mutants, rng.integers(genes, size=len(mutants))] = rng.uniform(-1, 1, len(mutants))
-        children[-1] = population[errors.argmin()]
-        population, errors = children, errors_of(children)
+        parents[-1] = errors.argmin()
+        children[-1] = population[parents[-1]]
+        changed = (children != population[parents]).any(axis=1)
+        population, errors = children, errors[parents]
+        if changed.any():
+            errors[changed] = errors_of(children[changed])
         least.append(errors.min())
     return population[errors.argmin()], np.array(least)

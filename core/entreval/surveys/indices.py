@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from entreval.arrays import Floats
 from entreval.surveys.logit import Logit
 from entreval.surveys.patterns import distinct_rows, filled
-from entreval.trees.prediction import predict_proba
 from entreval.trees.tree import Tree
 
 
@@ -28,6 +27,8 @@ class Indices:
 
     def of(self, answers: Floats) -> Floats:
         """Each respondent's index for each topic; NaN if they answered none of its items."""
+        from entreval.trees.prediction import predict_proba  # numba, which training can do without
+
         indices = np.empty((len(answers), len(self.groups)))
         for at, (group, trees) in enumerate(zip(self.groups, self.forests, strict=True)):
             patterns, ids = distinct_rows(answers[:, group])

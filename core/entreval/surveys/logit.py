@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
 
 from entreval.arrays import Floats, Integers, Mask
 from entreval.surveys.blas import one_blas_thread
+
+_MOST_STEPS = 100
 
 
 @dataclass(frozen=True)
@@ -16,19 +17,36 @@ class Logit:
     weights: Floats
 
     def probability(self, inputs: Floats) -> Floats:
-        return np.asarray(expit(inputs @ self.weights[:-1] + self.weights[-1]))
+        return _logistic(inputs @ self.weights[:-1] + self.weights[-1])
+
+
+def _logistic(odds: Floats) -> Floats:
+    return np.asarray(1 + np.tanh(odds / 2)) / 2
 
 
 def _fitted(standard: Floats, outcome: Mask, start: Floats | None = None) -> Floats:
-    from sklearn import config_context
-    from sklearn.linear_model import LogisticRegression
+    """The optimum of scikit-learn's `LogisticRegression`, which takes longer to import than a
+    survey takes to fit. This is Newton's method, with a step halved until it lowers the cost."""
+    inputs = np.column_stack([standard, np.ones(len(standard))])
+    ridge, signs = np.append(np.ones(standard.shape[1]), 0), np.where(outcome, -1, 1)
 
-    model = LogisticRegression(max_iter=1000, warm_start=True)
-    if start is not None:
-        model.coef_, model.intercept_ = start[None, :-1], start[-1:]
-    with config_context(assume_finite=True, skip_parameter_validation=True), one_blas_thread():
-        model.fit(standard, outcome)
-    return np.append(model.coef_, model.intercept_)
+    def cost(weights: Floats) -> float:
+        return float(np.logaddexp(0, signs * (inputs @ weights)).sum() + ridge @ weights**2 / 2)
+
+    weights = np.zeros(len(ridge)) if start is None else start
+    with one_blas_thread():
+        least = cost(weights)
+        for _step in range(_MOST_STEPS):
+            chance = _logistic(inputs @ weights)
+            gradient = (chance - outcome) @ inputs + ridge * weights
+            spread = inputs * np.sqrt(chance * (1 - chance))[:, None]
+            step = np.linalg.solve(spread.T @ spread + np.diag(ridge + 1e-9), gradient)
+            if step @ gradient < 1e-5 * least:
+                return np.asarray(weights - step)
+            while (tried := cost(weights - step)) > least:
+                step /= 2
+            weights, least = weights - step, tried
+    return weights
 
 
 def _standardised(inputs: Floats) -> tuple[Floats, Floats, Floats]:

@@ -1,4 +1,4 @@
-"""A network with one hidden layer of tanh units and a tanh output, and Levenberg–Marquardt.
+"""A network with one hidden layer of tanh units and a tanh output.
 
 `inputs` has a row for each input, then a row of ones, and a column for each respondent. A vector
 of weights holds each hidden unit's incoming weights, then the output's weights, then its bias.
@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import lapack
 
 from entreval.arrays import Floats
 from entreval.threads import side_by_side
@@ -20,15 +19,13 @@ Reals = NDArray[np.floating[Any]]
 # A block's activations stay in the processor's cache. A thread takes a run of blocks at a time.
 _BLOCK_CELLS = 2**18
 _RUN = 4096
-_DAMPING, _MOST_DAMPING, _DAMPING_STEP = 1.0, 1e10, 5.0
-_CALM_STEPS = 3
 
 
 def weight_count(inputs: int, hidden: int) -> int:
     return hidden * (inputs + 2) + 1
 
 
-def _layers(weights: Reals, inputs: Reals) -> tuple[Reals, Reals]:
+def layers(weights: Reals, inputs: Reals) -> tuple[Reals, Reals]:
     """Hidden activations and outputs, by network, for a row of weights for each network."""
     weights = weights.astype(inputs.dtype, copy=False)
     hidden = (weights.shape[1] - 1) // (len(inputs) + 1)
@@ -37,7 +34,7 @@ def _layers(weights: Reals, inputs: Reals) -> tuple[Reals, Reals]:
     return active, np.tanh((weights[:, None, -hidden - 1 : -1] @ active)[:, 0] + weights[:, -1:])
 
 
-def _summed(part: Callable[[slice], Reals], rows: int, cells_a_row: int) -> Floats:
+def summed(part: Callable[[slice], Reals], rows: int, cells_a_row: int) -> Floats:
     """The sum of `part` over blocks of rows, in an order that no thread count changes."""
     block = max(_BLOCK_CELLS // cells_a_row, 64)
 
@@ -71,7 +68,7 @@ class Network:
         output = np.empty(len(values))
         for at in range(0, len(values), _RUN):
             inputs = scaled(values[at : at + _RUN], self.ends, np.float64)
-            output[at : at + _RUN] = _layers(self.weights[None], inputs)[1][0]
+            output[at : at + _RUN] = layers(self.weights[None], inputs)[1][0]
         return (output + 1) / 2
 
 
@@ -80,61 +77,7 @@ def squared_errors(population: Floats, inputs: Reals, targets: Reals) -> Floats:
     weights = population.astype(inputs.dtype)
 
     def part(rows: slice) -> Reals:
-        errors = _layers(weights, inputs[:, rows])[1] - targets[rows]
+        errors = layers(weights, inputs[:, rows])[1] - targets[rows]
         return np.asarray(np.einsum("ij,ij->i", errors, errors))
 
-    return _summed(part, len(targets), population.size // len(inputs) + 1)
-
-
-def jacobian(weights: Floats, inputs: Reals, targets: Reals) -> Reals:
-    """A row of the outputs' derivatives for each weight, then a row of the errors."""
-    (active,), (output,) = _layers(weights[None], inputs)
-    hidden, slope = len(active), 1 - output * output
-    inner = (1 - active * active) * slope * weights[-hidden - 1 : -1, None].astype(inputs.dtype)
-    rows = np.empty((len(weights) + 1, len(targets)), inputs.dtype)
-    np.multiply(inner[:, None], inputs, out=rows[: -hidden - 2].reshape(hidden, len(inputs), -1))
-    rows[-hidden - 2 : -2], rows[-2], rows[-1] = active * slope, slope, output - targets
-    return rows
-
-
-def normal_equations(weights: Floats, inputs: Reals, targets: Reals) -> tuple[Floats, Floats]:
-    """JᵀJ and Jᵀe, summed over blocks, so that the whole Jacobian is never held."""
-
-    def part(rows: slice) -> Reals:
-        block = jacobian(weights, inputs[:, rows], targets[rows])
-        return block @ block.T
-
-    products = _summed(part, len(targets), len(weights) // 2 + 1)
-    return products[:-1, :-1], products[-1, :-1]
-
-
-def _step(curvature: Floats, gradient: Floats, ridge: float) -> Floats:
-    """The damped Gauss–Newton step; none at all if rounding has left the system unsolvable."""
-    matrix = np.array(curvature.T, order="F")
-    matrix[np.diag_indices_from(matrix)] += ridge
-    _factor, step, failed = lapack.dposv(matrix, -gradient, lower=True, overwrite_a=True)
-    return np.zeros_like(gradient) if failed else np.asarray(step)
-
-
-def levenberg_marquardt(
-    weights: Floats, inputs: Reals, targets: Reals, *, decay: float, steps: int, tol: float
-) -> tuple[Floats, int]:
-    """Minimise the squared error plus `decay` times the squared weights. Also counts the steps."""
-
-    def cost_of(weights: Floats) -> float:
-        return float(squared_errors(weights[None], inputs, targets)[0] + decay * weights @ weights)
-
-    cost, damping, calm = cost_of(weights), _DAMPING, 0
-    for step in range(1, steps + 1):
-        curvature, gradient = normal_equations(weights, inputs, targets)
-        while True:
-            trial = weights + _step(curvature, gradient + decay * weights, decay + damping)
-            if (tried := cost_of(trial)) < cost:
-                break
-            if (damping := damping * _DAMPING_STEP) > _MOST_DAMPING:
-                return weights, step
-        calm = calm + 1 if cost - tried < tol * cost else 0
-        weights, cost, damping = trial, tried, max(damping / _DAMPING_STEP, 1e-6)
-        if calm == _CALM_STEPS:
-            return weights, step
-    return weights, steps
+    return summed(part, len(targets), population.size // len(inputs) + 1)

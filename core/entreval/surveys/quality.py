@@ -20,7 +20,6 @@ from entreval.surveys.logit import fit_logit, held_out_logit
 from entreval.surveys.metrics import FOLDS, auc, stratified_folds
 from entreval.surveys.patterns import answered_mean, filled
 from entreval.tables.text import suggestion
-from entreval.trees.tree import forest
 
 _ROWS_FOR_IMPORTANCE = 20_000
 
@@ -82,7 +81,7 @@ class QualityIndexModel(ClassifierMixin, TransformerMixin, BaseEstimator):
         np.copyto(unseen, usual_indices, where=blank)
         self.held_out_ = held_out_logit(unseen, outcome, folds)
         logit = fit_logit(np.where(blank, usual_indices, own), outcome)
-        forests = [forest(groves.forests) for groves in self._groves]
+        forests = [groves.forest() for groves in self._groves]
         self.model_ = Indices(groups, forests, logit, usual, usual_indices)
         self.coef_, self.intercept_ = logit.weights[None, :-1], logit.weights[-1:]
         return self

@@ -13,9 +13,10 @@ from entreval.language import N_, _
 from entreval.privacy import FEWEST_STUDENTS
 from entreval.scoring.fuzzy import Operator
 from entreval.scoring.grades import CUTOFFS, GRADES, grades_of, hundredths
-from entreval.surveys.comparison import Comparison, Predictor, compare
+from entreval.surveys.comparison import Comparison, compare
 from entreval.surveys.mentality import profiles
 from entreval.surveys.outcome import cut_scale
+from entreval.surveys.predictor import Predictor
 from entreval.surveys.questionnaires import mentality_items
 from entreval_jobs.kinds.mentality import MentalityParams
 from entreval_jobs.kinds.mentality.report import findings_blocks
