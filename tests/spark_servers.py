@@ -98,8 +98,8 @@ def _start(stack, log, role, *arguments):
 
 
 @pytest.fixture
-def standalone_spark(missing, tmp_path_factory, monkeypatch):
-    """A master and two workers of one core each. `ENTREVAL_SPARK_MASTER` names it."""
+def spark_master(missing, tmp_path_factory, monkeypatch):
+    """A master with no worker, and its log. `ENTREVAL_SPARK_MASTER` names it."""
     _require_spark(missing)
     folder = tmp_path_factory.mktemp("spark")
     with socket.create_server((LOOPBACK, 0)) as probe:
@@ -111,6 +111,14 @@ def standalone_spark(missing, tmp_path_factory, monkeypatch):
         log = folder / "master.log"
         _start(stack, log, "master.Master", "--port", str(port))
         _eventually(lambda: "ALIVE" in log.read_text(), "Spark master")
+        yield log
+
+
+@pytest.fixture
+def standalone_spark(spark_master):
+    """That master, with two workers of one core each."""
+    log, folder, url = spark_master, spark_master.parent, os.environ[MASTER_SETTING]
+    with ExitStack() as stack:
         size = ("--cores", "1", "--memory", "1g")
         workers = [
             _start(stack, folder / f"{n}.log", "worker.Worker", url, *size, "-d", folder / n)

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 import shutil
+import subprocess
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
@@ -60,6 +62,7 @@ def spark_context(memory: int = DEFAULT_MEMORY) -> Iterator[SparkContext]:
     from py4j.protocol import Py4JError  # type: ignore[import-untyped]
     from pyspark import SparkConf, SparkContext
     from pyspark.errors import PySparkRuntimeError
+    from pyspark.java_gateway import launch_gateway
 
     if (running := SparkContext._active_spark_context) is not None:
         yield running
@@ -74,12 +77,19 @@ def spark_context(memory: int = DEFAULT_MEMORY) -> Iterator[SparkContext]:
         os.environ.setdefault("SPARK_LOCAL_IP", _LOOPBACK)
     # Driver and executors share one image, so this interpreter is theirs too.
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    # No DataFrame passes through Spark.
+    warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas", FutureWarning)
+    conf = SparkConf().setAll(list(settings.items()))
+    # Java warns before it reads any setting. Its log is for those who configure Spark themselves.
+    log = {} if os.environ.get("SPARK_CONF_DIR") else {"stderr": subprocess.DEVNULL}
     try:
-        context = SparkContext(conf=SparkConf().setAll(list(settings.items())))
+        context = SparkContext(
+            conf=conf, gateway=SparkContext._gateway or launch_gateway(conf, log)
+        )
     except (PySparkRuntimeError, Py4JError) as error:
         message = _(
             "Spark did not start on {master}. Check that the master is running, and that Java is "
-            "version 17 or later.",
+            "version 17 or later. To see Spark's own log, set SPARK_CONF_DIR.",
             master=address,
         )
         raise EntrevalError(message) from error

@@ -1,17 +1,37 @@
-"""A standalone master with two executors, one of which dies in the middle of a pass."""
+"""A standalone master: with no worker, and with two, one of which dies in the middle of a pass."""
 
 import operator
+import os
+import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
-from entreval_spark.engine import spark_engine
+from entreval_spark.engine import WAIT_SETTING, spark_engine
 from tests.batches.slices import sliced
-from tests.spark_servers import PATIENCE, standalone_spark  # noqa: F401
+from tests.spark_servers import PATIENCE, spark_master, standalone_spark  # noqa: F401
 
 pytestmark = pytest.mark.spark
+
+
+@pytest.mark.usefixtures("spark_master")
+def test_a_job_that_no_worker_takes_says_so_and_nothing_else(tmp_path):
+    (tmp_path / "table.csv").write_text("x,result\n1,a\n2,b\n")
+    command = [sys.executable, "-m", "entreval_services", "tree", "table.csv", "--target=result"]
+    done = subprocess.run(
+        [*command, "--engine=spark", "--out=out"],
+        cwd=tmp_path,
+        env=os.environ | {WAIT_SETTING: "1", "SPARK_CONF_DIR": ""},
+        capture_output=True,
+        text=True,
+        timeout=PATIENCE,
+        check=False,
+    )
+    assert (done.returncode, len(done.stderr.splitlines())) == (1, 1), done.stderr
+    assert "No Spark worker on spark://127.0.0.1" in done.stderr
 
 
 def test_a_killed_executors_work_is_done_again(standalone_spark, tmp_path):  # noqa: F811

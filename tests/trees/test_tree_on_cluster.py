@@ -15,7 +15,7 @@ from entreval.trees.streaming import train_on
 from entreval_spark.engine import spark_engine
 from scripts.cluster import CORE, lacking
 from tests.service.servers import running
-from tests.spark_servers import PATIENCE, standalone_spark  # noqa: F401
+from tests.spark_servers import PATIENCE, spark_master, standalone_spark  # noqa: F401
 from tests.trees.tables import assert_same_tree, students
 
 pytestmark = pytest.mark.spark
