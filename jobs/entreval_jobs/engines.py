@@ -22,10 +22,6 @@ EngineName = Literal["memory", "local", "spark"]
 
 _SIZE = re.compile(r"\s*([0-9]{1,9}(?:\.[0-9]+)?)\s*([MGT])(?:i?B)?\s*", re.IGNORECASE)
 _LEAST_MEMORY = 128 * 2**20
-# Peak memory of reading a table whole and working on it.
-_BYTES_PER_CELL = 16
-_BYTES_PER_TEXT_BYTE = 16
-_TEXT = (".csv", ".tsv", ".txt", ".tab")
 
 
 class EngineParams(Params):
@@ -73,11 +69,13 @@ def _bytes(size: str) -> int:
 
 def chosen_engine(params: EngineParams) -> EngineName:
     """`auto` is memory if the first input fits, else Spark if a master is set, else local."""
+    from entreval.batches.files import reads_whole
+
     if isinstance(params, SplitParams) and params.by:
         return "memory"
     if params.engine != "auto":
         return params.engine
-    if _memory_needed(next(iter(params.inputs().values()))) <= params.memory_bytes:
+    if reads_whole(next(iter(params.inputs().values())), params.memory_bytes):
         return "memory"
     return "spark" if master() else "local"
 
@@ -103,18 +101,3 @@ def open_engine(params: EngineParams, folder: Path) -> Iterator[Engine]:
         else:
             with spark_engine(Path(scratch), params.memory_bytes) as engine:
                 yield engine
-
-
-def _memory_needed(path: Path) -> int:
-    """0 for a file that can only be read whole, or that the reader is about to refuse."""
-    from entreval.batches.files import PARQUET, open_parquet
-    from entreval.errors import InputError
-
-    if path.suffix.lower() in PARQUET:
-        try:
-            table = open_parquet(path)
-        except InputError:
-            return 0
-        return len(table) * len(table.fields) * _BYTES_PER_CELL
-    is_text = path.suffix.lower() in _TEXT and path.is_file()
-    return path.stat().st_size * _BYTES_PER_TEXT_BYTE if is_text else 0

@@ -11,6 +11,7 @@ import pytest
 from pydantic import ValidationError
 
 from entreval import InputError
+from entreval.tables import limits
 from entreval_jobs.engines import EngineParams, chosen_engine, engine_queue
 from entreval_jobs.kind import Source
 from entreval_spark import session
@@ -31,6 +32,14 @@ def test_auto_streams_only_what_does_not_fit_and_takes_spark_only_with_a_master(
     monkeypatch.setenv(session.MASTER_SETTING, "local[2]")
     assert [chosen_engine(fits), chosen_engine(exceeds)] == ["memory", "spark"]
     assert [engine_queue(fits), engine_queue(exceeds)] == ["default", "spark"]
+
+
+@pytest.mark.parametrize("limit", ["FILE_BYTES", "TABLE_CELLS"])
+def test_auto_streams_what_fits_in_memory_but_would_be_refused_whole(tmp_path, monkeypatch, limit):
+    pd.DataFrame({"x": range(200)}).to_parquet(tmp_path / "table.parquet")
+    monkeypatch.delenv(session.MASTER_SETTING, raising=False)
+    monkeypatch.setattr(limits, limit, 100)
+    assert chosen_engine(Params(table=tmp_path / "table.parquet")) == "local"
 
 
 @pytest.mark.parametrize(("size", "megabytes"), [("1GB", 1024), ("1.5 g", 1536), ("512MiB", 512)])

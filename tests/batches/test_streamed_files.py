@@ -103,6 +103,53 @@ def test_any_cells_anywhere_read_alike(tmp_path_factory, changes, separator):
     assert_reads_alike(path)
 
 
+SCRAPS = [
+    '"',
+    '""',
+    ' "',
+    ",",
+    ";",
+    "\t",
+    "\n",
+    "\r",
+    "\r\n",
+    "\0",
+    "\ufeff",
+    " ",
+    "创",
+    "Total",
+    "-",
+]
+
+
+@given(
+    st.lists(
+        st.tuples(st.integers(0, len(lines())), st.lists(st.sampled_from(SCRAPS), max_size=4)),
+        max_size=4,
+    ),
+    st.sampled_from(["\n", "\r\n", "\r"]),
+)
+def test_any_damage_gives_the_whole_files_table_or_a_refusal(tmp_path_factory, scraps, line_break):
+    path, text = tmp_path_factory.mktemp("damage") / "scores.csv", lines().replace("\n", line_break)
+    for at, scrap in scraps:
+        text = text[:at] + "".join(scrap) + text[at:]
+    path.write_bytes(text.encode())
+    try:
+        read_table(path)
+    except InputError:
+        with pytest.raises(InputError):
+            streamed(path)
+    else:
+        assert_reads_alike(path)
+
+
+def test_a_row_longer_than_a_chunk_is_refused_and_never_cut_in_two(tmp_path):
+    path = tmp_path / "scores.csv"
+    path.write_text(lines([(1000, 3, "x" * 30_000)]))
+    with pytest.raises(InputError, match="too long"):
+        streamed(path)
+
+
 def test_strict_reading_names_the_word_among_numbers(tmp_path):
     path = tmp_path / "scores.csv"
     path.write_text(lines([(2990, 1, "about 30")]))

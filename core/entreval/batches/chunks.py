@@ -11,6 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from entreval.errors import InputError, Place, Problem
+from entreval.language import _
 from entreval.tables.delimited import read_page, separator_and_width
 from entreval.tables.layout import TOP_ROWS, find_table
 from entreval.tables.reading import refuse_document
@@ -80,9 +81,14 @@ def _texts(path: Path, origin: Place) -> Iterator[tuple[str, str, bool]]:
             # A short remainder joins the chunk before it, which keeps the footnotes together.
             while len(ahead) == CHUNK_CHARACTERS:
                 end = ('"' not in text and text.rfind("\n") + 1) or len(_rows(row, text))
-                # With no whole row in sight, a quote was left open, which the reader reports.
+                # With no whole row in sight, the reader may find a quote that was left open.
                 yield text[: end or None], row, not end
-                text, ahead = text[end or len(text) :] + ahead, file.read(CHUNK_CHARACTERS)
+                if not end:
+                    message = _(
+                        "A row is too long to read. Look for a cell that holds a whole document."
+                    )
+                    raise InputError(Problem(message, origin))
+                text, ahead = text[end:] + ahead, file.read(CHUNK_CHARACTERS)
         except UnicodeDecodeError as error:
             raise undecodable(origin) from error
         yield text + ahead, row, True

@@ -17,11 +17,13 @@ from entreval.batches.engine import Engine
 from entreval.batches.source import Batch, Source, batch_rows, batches_in_part
 from entreval.errors import InputError, Place, Problem
 from entreval.language import _
-from entreval.tables import typed, workbooks
+from entreval.tables import limits, typed, workbooks
 from entreval.tables.reading import open_table
 from entreval.tables.table import Table
 
-PARQUET = (".parquet", ".pq")
+_PARQUET = (".parquet", ".pq")
+# Peak memory of reading a table whole and working on it, for each Parquet cell or byte of text.
+_WORKING_BYTES = 16
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,7 @@ def open_large(
     `columns`, `text` and `strict` are as in `Table.frame`, and `expect` as in `open_table`. They
     apply to the conversion alone.
     """
-    if path.suffix.lower() in PARQUET and path.is_file():
+    if _is_parquet(path):
         return open_parquet(path)
     if _streams(path):
         origin = Place(path.name)
@@ -103,7 +105,7 @@ def open_large(
 
 def first_rows(path: Path, expect: Collection[str] = ()) -> Table:
     """The top of a table of any size, to choose columns by before it is converted."""
-    if path.suffix.lower() in PARQUET and path.is_file():
+    if _is_parquet(path):
         table = open_parquet(path)
         read = table._read(table.layout.columns, 10_000, range(len(table.groups)), 0)
         return next((batch.rows for batch in read), table.layout)
@@ -141,6 +143,26 @@ def open_parquet(path: Path) -> LargeTable:
         notices=tuple(Problem(why, replace(origin, row=row)) for why, row in saved["notices"]),
     )
     return replace(table, layout=layout, whole=frozenset(saved["whole"]), numbered=True)
+
+
+def reads_whole(path: Path, memory: int) -> bool:
+    """Whether the table fits in `memory` and in `read_table`'s limits, or cannot be streamed."""
+    if _is_parquet(path):
+        try:
+            table = open_parquet(path)
+        except InputError:
+            return True  # for the reader to refuse
+        size = len(table) * len(table.fields)
+    elif _streams(path):
+        size = path.stat().st_size
+    else:
+        return True
+    allowed = size <= limits.TABLE_CELLS and path.stat().st_size <= limits.FILE_BYTES
+    return allowed and size * _WORKING_BYTES <= memory
+
+
+def _is_parquet(path: Path) -> bool:
+    return path.suffix.lower() in _PARQUET and path.is_file()
 
 
 def _streams(path: Path) -> bool:
