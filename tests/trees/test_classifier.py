@@ -5,9 +5,11 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from numba.core.registry import cpu_target
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from entreval import C45Classifier, InputError
+from entreval.trees import kernels
 from tests.trees.tables import assert_same_tree, students
 
 
@@ -121,6 +123,19 @@ def test_an_identifier_is_left_out_with_a_warning(table):
     assert tree.feature_importances_.argmax() == 0
     assert tree.feature_importances_[-1] == 0
     assert len(tree.predict(x)) == len(x)
+
+
+def test_blanks_do_not_hide_an_identifier():
+    x = pd.DataFrame({"contact": [f"p{n}@example.org" for n in range(20)] + [""] * 80})
+    with pytest.warns(UserWarning, match="“contact” is left out"):
+        C45Classifier().fit(x, [0, 1] * 50)
+
+
+def test_kernels_compile_on_a_numba_without_its_private_options(monkeypatch):
+    for owner in cpu_target.options.__mro__:
+        for name in {"_nrt", "no_cfunc_wrapper"} & vars(owner).keys():
+            monkeypatch.delattr(owner, name)
+    assert kernels._compiled(lambda number: number + 1)(1) == 2
 
 
 def test_bad_targets_and_settings_are_refused(table):

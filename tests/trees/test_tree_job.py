@@ -30,7 +30,8 @@ def text(folder, name):
 
 def test_the_weather_example_gives_quinlans_figures(run, shared, tmp_path):
     table = shared / "data" / "arff" / "weather.nominal.arff"
-    said = run("tree", table, "--target", "PLAY", "--compare", "--out", tmp_path / "out").stdout
+    options = ["--target", "PLAY", "--compare", "--exact-counts"]
+    said = run("tree", table, *options, "--out", tmp_path / "out").stdout
     assert "against 64.3% for the majority class" in said
     assert "outlook = overcast: yes (4)" in text(tmp_path, "tree.txt")
     assert "if outlook is overcast, then play is yes." in text(tmp_path, "rules.txt")
@@ -62,6 +63,25 @@ def test_the_saved_model_predicts_as_the_classifier_does(learn, tmp_path, engine
     new[:1].drop(columns="q1").assign(hours="x").to_csv(tmp_path / "new.csv", index=False)
     with pytest.raises(InputError, match=r"(?s)row 2, column hours.*No column is headed “q1”"):
         KIND.predict(tmp_path / "out", tmp_path / "new.csv")
+
+
+@pytest.mark.parametrize("engine", ["memory", "local"])
+def test_no_text_file_gives_the_results_of_fewer_than_ten_students(learn, tmp_path, engine):
+    groups = {("north", "pass"): 40, ("south", "pass"): 12, ("isle", "fail"): 7}
+    rows = [group for group, size in groups.items() for _ in range(size)]
+    learn(pd.DataFrame(rows, columns=["home", "result"]), engine=engine)
+    assert text(tmp_path, "tree.txt").splitlines()[:2] == [
+        "home = isle: fail (<10)",
+        "home = north: pass (40)",
+    ]
+    assert "then result is fail.\n    It covers fewer than 10 rows." in text(tmp_path, "rules.txt")
+    # Were the south listed, the isle's counts would follow from the totals.
+    assert text(tmp_path, "counts.csv").splitlines()[1:] == [
+        "home,north,fail,0",
+        "home,north,pass,40",
+        "home,(pooled),fail,7",
+        "home,(pooled),pass,12",
+    ]
 
 
 def test_labels_that_are_noise_earn_no_held_out_accuracy(learn):
@@ -167,6 +187,9 @@ def test_numbered_or_repeated_identifiers_enter_no_rule(learn, tmp_path, engine)
     result = learn(pd.DataFrame(identifiers | others), engine=engine)
     assert (result["left_out"], result["leaves"]) == (list(identifiers), 1)
     assert set(pd.read_csv(tmp_path / "out" / "counts.csv").attribute) == {"student"}
+    with pytest.warns(UserWarning, match="left out as an identifier"):
+        tree = C45Classifier().fit(pd.DataFrame(identifiers), others["result"])
+    assert (tree.left_out_, tree.get_n_leaves()) == (list(identifiers), 1)
 
 
 def test_the_row_numbers_that_pandas_writes_enter_no_rule(run, tmp_path):

@@ -1,4 +1,4 @@
-"""A tree with all that a reader needs to judge it: held-out accuracy, rules and statistics."""
+"""A tree with all that a reader needs to judge it: held-out accuracy, and rules."""
 
 import operator
 from dataclasses import dataclass, replace
@@ -13,7 +13,6 @@ from entreval.trees.datasets import DRAWS, Dataset, coded_of
 from entreval.trees.model import Model
 from entreval.trees.rules import Rows, RuleSet, simplified_rules
 from entreval.trees.settings import CRITERIA, Criterion, Settings
-from entreval.trees.statistics import Statistics, statistics_of
 from entreval.trees.streaming import train_on
 from entreval.trees.validation import Validation, cross_validate, held_out
 
@@ -28,7 +27,6 @@ REFIT_ROWS = 2_000_000
 class Analysis:
     model: Model
     rules: RuleSet
-    statistics: Statistics
     validation: Validation | None
     """None for a single row."""
     comparison: dict[Criterion, Validation]
@@ -60,7 +58,7 @@ def analyse(dataset: Dataset, settings: Settings, seed: int, *, compare: bool = 
         criterion: cross_validate(sample, replace(settings, criterion=criterion), seed)
         for criterion in (CRITERIA if compare and len(sample) > 1 else ())
     }
-    return Analysis(model, rules, statistics_of(dataset, settings), validation, comparison, passes)
+    return Analysis(model, rules, validation, comparison, passes)
 
 
 def _tally(layout: Layout, rules: RuleSet, batch: Batch[Arrays]) -> Floats:

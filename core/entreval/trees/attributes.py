@@ -17,9 +17,7 @@ from entreval.language import _
 from entreval.tables.table import number_text
 from entreval.trees.decimals import as_typed
 
-MOST_CATEGORIES = 10_000
 MOST_CLASSES = 1000
-_FEWEST_IDENTIFIERS = 10
 _NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal")
 BLANKS = ("", "?")
 """A question mark is how C4.5's own files write a missing value."""
@@ -74,19 +72,6 @@ def in_order(labels: Sequence[str], declared: bool) -> tuple[str, ...]:
     return tuple(distinct)
 
 
-def is_identifier(categories: int, filled: int) -> bool:
-    """Whether a nominal column says which row it is, more than anything about the row."""
-    return categories > MOST_CATEGORIES or categories > max(filled / 2, _FEWEST_IDENTIFIERS)
-
-
-def identifier_note(name: str) -> str:
-    return _(
-        "The column “{name}” is left out as an identifier, for its header or its many different "
-        "values.",
-        name=name,
-    )
-
-
 def positions(labels: Sequence[str], places: NDArray[Any], categories: Sequence[str]) -> Column:
     """Each row's position in `categories`; NaN if it is blank, or none of them."""
     lookup = {category: at for at, category in enumerate(categories)}
@@ -109,18 +94,6 @@ def look_alikes(categories: Sequence[str]) -> list[str]:
 def _loosely(label: str) -> str:
     """What a spreadsheet leaves of a category: it may write `TRUE` for `True`, `3.0` for `3`."""
     return re.sub(r"(?<=\d)\.0+$", "", unicodedata.normalize("NFKC", label).strip().casefold())
-
-
-def attribute_of(name: str, cells: pd.Series, nominal: bool) -> tuple[Attribute, Column] | None:
-    """The attribute to learn from a column, and its values. None if it is an identifier."""
-    if not nominal:
-        return Attribute(name), column_of(Attribute(name), cells)
-    labels, places = labelled(cells)
-    uses = np.bincount(places.astype(np.intp) + 1, minlength=1)[1:]
-    if len(labels) > MOST_CATEGORIES or is_identifier(int(np.count_nonzero(uses)), uses.sum()):
-        return None
-    categories = in_order(labels, isinstance(cells.dtype, pd.CategoricalDtype))
-    return Attribute(name, categories), positions(labels, places, categories)
 
 
 def column_of(attribute: Attribute, cells: pd.Series) -> Column:

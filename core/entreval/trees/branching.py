@@ -49,8 +49,37 @@ def branch_of(code: int, cut: int, missing: int) -> int:
 
 
 @inner
-def look_up(layout: Layout, coded: Coded, node: np.void, rows: Entries, fan: Fan) -> bool:
-    """Find each row's branch. Returns whether `halve` will do: two branches, and none missing.
+def send_down(
+    layout: Layout,
+    coded: Coded,
+    node: np.void,
+    stack: Entries,
+    start: int,
+    end: int,
+    settled: Floats,
+    fan: Fan,
+) -> int:
+    """Part `stack[start:end]` among the node's children, or return the room that it lacks.
+
+    `settled` has the class weights that are in each branch already, or no rows if there are none.
+    """
+    rows = stack[start:end]
+    if _look_up(layout, coded, node, rows, fan):
+        _halve(rows, start, fan)
+        return 0
+    _sort_out(rows, node["branches"], fan)
+    for branch in range(len(settled)):
+        fan.known[branch] += total_and_most(settled[branch])[0]
+    room = _lay_out(fan, node["branches"], start)
+    if room > len(stack):
+        return room
+    _spread(fan, node["branches"], end - start, stack)
+    return 0
+
+
+@inner
+def _look_up(layout: Layout, coded: Coded, node: np.void, rows: Entries, fan: Fan) -> bool:
+    """Find each row's branch. Returns whether `_halve` will do: two branches, and none missing.
 
     This loop stands alone so that its reads, which miss the cache, can overlap.
     """
@@ -69,8 +98,8 @@ def look_up(layout: Layout, coded: Coded, node: np.void, rows: Entries, fan: Fan
 
 
 @inner
-def halve(rows: Entries, start: int, fan: Fan) -> None:
-    """The usual case of `sort_out`, `lay_out` and `spread`, in one pass and in place."""
+def _halve(rows: Entries, start: int, fan: Fan) -> None:
+    """The usual case of `_sort_out`, `_lay_out` and `_spread`, in one pass and in place."""
     right = np.uint64(0)
     for at in range(len(rows)):
         # Writing to both sides costs less than a branch that the processor cannot foresee.
@@ -86,7 +115,7 @@ def halve(rows: Entries, start: int, fan: Fan) -> None:
 
 
 @inner
-def sort_out(rows: Entries, branches: int, fan: Fan) -> None:
+def _sort_out(rows: Entries, branches: int, fan: Fan) -> None:
     """Find each branch's size and known weight."""
     for branch in range(branches + 1):
         fan.sizes[branch], fan.known[branch] = 0, 0.0
@@ -98,7 +127,7 @@ def sort_out(rows: Entries, branches: int, fan: Fan) -> None:
 
 
 @inner
-def lay_out(fan: Fan, branches: int, start: int) -> int:
+def _lay_out(fan: Fan, branches: int, start: int) -> int:
     """Give each child its room on the stack, from `start` on, and return where it ends."""
     for branch in range(branches):
         fan.starts[branch] = start
@@ -108,7 +137,7 @@ def lay_out(fan: Fan, branches: int, start: int) -> int:
 
 
 @inner
-def spread(fan: Fan, branches: int, size: int, stack: Entries) -> None:
+def _spread(fan: Fan, branches: int, size: int, stack: Entries) -> None:
     """Write the `size` rows that were sorted out into the room that was laid out."""
     known = 0.0
     for branch in range(branches):

@@ -21,15 +21,15 @@ from entreval.trees.attributes import (
     BLANKS,
     MOST_CLASSES,
     Column,
-    attribute_of,
     column_of,
-    identifier_note,
     is_nominal,
     label_of,
     too_many_classes,
 )
+from entreval.trees.identifiers import identifier_note, named_identifiers
 from entreval.trees.model import Model
 from entreval.trees.prediction import predict_columns
+from entreval.trees.profiles import attribute_of
 from entreval.trees.rules import Rows, RuleSet, simplified_rules
 from entreval.trees.settings import Criterion, Settings
 from entreval.trees.training import Examples, train
@@ -39,8 +39,8 @@ class C45Classifier(ClassifierMixin, BaseEstimator):
     """Quinlan's C4.5 (Release 8), with the defaults of Weka's J48.
 
     Text, category and bool columns are nominal, and numbers continuous. Any value may be missing.
-    Rows with no target are dropped, and counted in `n_dropped_`. A nominal column that is nearly
-    an identifier is left out with a warning, and listed in `left_out_`.
+    Rows with no target are dropped, and counted in `n_dropped_`. An identifier, known by its
+    header or its many categories, is left out with a warning, and listed in `left_out_`.
 
     criterion: "gain_ratio", "log_free", "log_free_m" or "balanced".
     min_leaf: the weight that at least two branches of a test must hold.
@@ -88,8 +88,11 @@ class C45Classifier(ClassifierMixin, BaseEstimator):
             frame, labels = frame[used], labels[used]
             weights = None if weights is None else weights[used]
         nominal = self._nominal(frame)
+        identifiers = set(named_identifiers(frame) if isinstance(X, pd.DataFrame) else ())
         found = [
-            attribute_of(str(name), cells, at in nominal or is_nominal(cells))
+            None
+            if name in identifiers
+            else attribute_of(str(name), cells, at in nominal or is_nominal(cells))
             for at, (name, cells) in enumerate(frame.items())
         ]
         self._headers = frame.columns if isinstance(X, pd.DataFrame) else None

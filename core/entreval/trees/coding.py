@@ -105,6 +105,7 @@ def layout_of(
     sizes, is_nominal = np.array([len(v) for v in values], np.int32), np.array(nominal, bool)
     narrow = (sizes <= _MOST_NARROW_VALUES) & (sizes <= _MOST_NARROW_CELLS // classes)
     order = np.argsort(~narrow, kind="stable")
+    column = np.where(narrow, np.cumsum(narrow) - 1, -np.cumsum(~narrow))
     starts = np.empty(len(sizes), np.int64)
     starts[order] = np.cumsum(sizes[order] + 1) - sizes[order] - 1
     # C4.5 keeps many-valued attributes, whose gain is inflated, out of the average.
@@ -114,9 +115,7 @@ def layout_of(
         sizes=sizes,
         nominal=is_nominal,
         averaged=~many | many.all(),
-        column=np.where(narrow, np.cumsum(narrow) - 1, -np.cumsum(~narrow, dtype=np.int32)).astype(
-            np.int32
-        ),
+        column=column.astype(np.int32),
         starts=starts,
         values=np.concatenate([gap[:0], *(part for at in order for part in (values[at], gap))]),
         narrow_starts=starts[narrow].astype(np.uint32),

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from entreval.arrays import Floats
 from entreval.trees.branching import clear, total_and_most
-from entreval.trees.coding import Entries, Layout
+from entreval.trees.coding import ENTRY, Entries, Layout
 from entreval.trees.draft import MULTIWAY
 from entreval.trees.kernels import inner
 from entreval.trees.settings import CRITERIA, Settings
@@ -34,6 +34,18 @@ SCORE = np.dtype(
 `below` and `above`, and its `cost` has been taken off its gain."""
 
 Codes = NDArray[np.uint32]
+Keys = NDArray[np.uint64]
+
+
+class Cases(NamedTuple):
+    """What is known of a node. The rows are needed only for attributes past the histogram's end."""
+
+    counts: Floats
+    histogram: Floats
+    rows: Entries = np.empty(0, ENTRY)
+    keys: Keys = np.empty((0, 0), np.uint64)
+    """For each wide attribute, from `first_key` on: code << 32 | place in `rows`, in order."""
+    first_key: int = 0
 
 
 class Run(NamedTuple):
@@ -193,46 +205,32 @@ def _score_values(run: Run, total: float, values: int, scorer: Scorer, score: np
 
 
 @inner
-def run_of(
-    layout: Layout,
-    attribute: int,
-    counts: Floats,
-    histogram: Floats,
-    rows: Entries,
-    keys: NDArray[np.uint64],
-    scorer: Scorer,
-) -> Run:
+def run_of(layout: Layout, attribute: int, cases: Cases, scorer: Scorer) -> Run:
     """The attribute's known cells: from the histogram if that reaches it, else from the rows."""
     missing, start = layout.sizes[attribute], layout.starts[attribute] * layout.classes
-    if start < len(histogram):
-        weights = histogram[start : start + (missing + 1) * layout.classes]
+    if start < len(cases.histogram):
+        weights = cases.histogram[start : start + (missing + 1) * layout.classes]
         run = Run(scorer.cell_codes, scorer.cell_labels, weights)
     else:
-        (codes, labels, weights), order = scorer.gathered, keys[~layout.column[attribute]]
+        (codes, labels, weights), rows = scorer.gathered, cases.rows
+        order = cases.keys[~layout.column[attribute]][cases.first_key :]
         for at in range(len(rows)):
             entry = rows[np.uint32(order[at])]
             codes[at], labels[at] = order[at] >> np.uint64(32), entry["label"]
             weights[at] = entry["weight"]
         run = Run(codes, labels, weights[: len(rows)])
-    return _known_part(run, missing, counts, scorer.sums[0])
+    return _known_part(run, missing, cases.counts, scorer.sums[0])
 
 
 @inner
-def score_attributes(
-    layout: Layout,
-    counts: Floats,
-    histogram: Floats,
-    rows: Entries,
-    keys: NDArray[np.uint64],
-    scorer: Scorer,
-) -> None:
-    """Fill `scorer.scores`. For each wide attribute, `keys` holds code << 32 | place in `rows`."""
-    total = total_and_most(counts)[0]
+def score_attributes(layout: Layout, cases: Cases, scorer: Scorer) -> None:
+    """Fill `scorer.scores`."""
+    total = total_and_most(cases.counts)[0]
     for attribute in range(len(layout.sizes)):
         score = scorer.scores[attribute]
         score["gain"], score["cost"], score["split"] = 0.0, 0.0, 0.0
         score["below"], score["branches"] = MULTIWAY, 0
-        run = run_of(layout, attribute, counts, histogram, rows, keys, scorer)
+        run = run_of(layout, attribute, cases, scorer)
         if layout.nominal[attribute]:
             _score_values(run, total, layout.sizes[attribute], scorer, score)
         else:
@@ -244,17 +242,9 @@ def score_attributes(
 
 
 @inner
-def balance(
-    layout: Layout,
-    attribute: int,
-    counts: Floats,
-    histogram: Floats,
-    rows: Entries,
-    keys: NDArray[np.uint64],
-    scorer: Scorer,
-) -> None:
+def balance(layout: Layout, attribute: int, cases: Cases, scorer: Scorer) -> None:
     """Correct the attribute's ratio by the balance factor: equations 27 to 31."""
-    run = run_of(layout, attribute, counts, histogram, rows, keys, scorer)
+    run = run_of(layout, attribute, cases, scorer)
     score, known, branch = scorer.scores[attribute], scorer.sums[0], scorer.sums[1]
     weight, gini = total_and_most(known)[0], _is_gini(scorer)
     distance, entropies, at = 0.0, 0.0, 0
@@ -305,17 +295,9 @@ def may_split(counts: Floats, depth: int, scorer: Scorer) -> bool:
 
 
 @inner
-def choose_test(
-    layout: Layout,
-    counts: Floats,
-    histogram: Floats,
-    rows: Entries,
-    keys: NDArray[np.uint64],
-    scorer: Scorer,
-    node: np.void,
-) -> None:
+def choose_test(layout: Layout, cases: Cases, scorer: Scorer, node: np.void) -> None:
     """Give the node its best test, or leave it a leaf."""
-    score_attributes(layout, counts, histogram, rows, keys, scorer)
+    score_attributes(layout, cases, scorer)
     scores = scorer.scores
     winner = _winner(layout, scores)
     if winner >= 0 and scorer.criterion == _BALANCED:
@@ -323,7 +305,7 @@ def choose_test(
         for score in scores:
             most = max(most, score["branches"])
         if scores[winner]["branches"] == most:
-            balance(layout, winner, counts, histogram, rows, keys, scorer)
+            balance(layout, winner, cases, scorer)
             again = _winner(layout, scores)
             winner = again if again >= 0 else winner
     node["branches"] = 0

@@ -29,7 +29,7 @@ from entreval.trees.attributes import (
     too_many_classes,
 )
 from entreval.trees.coding import Coded, Entries, Layout, encode, entries_of, layout_of, ranked
-from entreval.trees.profiles import Categories, Values, categories_of, values_of
+from entreval.trees.profiles import Categories, Values, categories_of
 from entreval.trees.training import Examples
 
 EXACT_VALUES = 1024
@@ -182,7 +182,7 @@ def _profile(request: _Request, batch: Batch[Table]) -> list[Categories | Values
             profiles.append(categories_of(cells[name]))
             continue
         column = column_of(Attribute(name), cells[name])
-        values = values_of(column, request.limit)
+        values = Values(ranked(column).distinct, request.limit)
         if np.isinf(values.distinct).any():
             row = batch.rows.cells.index.get_loc(cells.index[np.isinf(column).argmax()])
             refuse_infinity(values.distinct, batch.rows.place(row, name))

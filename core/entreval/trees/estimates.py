@@ -7,8 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from entreval.arrays import Floats
+from entreval.trees.branching import total_and_most
 from entreval.trees.criteria import SMALL
 from entreval.trees.kernels import inner, kernel
+
+SLACK = 0.1 + SMALL
+"""The simpler tree wins unless it is expected to make this many more errors."""
 
 
 class Pessimism(NamedTuple):
@@ -37,7 +41,7 @@ def _upper_limit(total: float, errors: float, deviate: float) -> float:
 
 
 @inner
-def estimate(total: float, errors: float, pessimism: Pessimism) -> float:
+def _estimate(total: float, errors: float, pessimism: Pessimism) -> float:
     """Below one error, it runs straight from the exact limit for none to the limit for one."""
     if total < SMALL:
         return 0.0
@@ -47,7 +51,13 @@ def estimate(total: float, errors: float, pessimism: Pessimism) -> float:
     return float(none + errors * (_upper_limit(total, 1.0, pessimism.deviate) - none))
 
 
+@inner
+def leaf_errors(counts: Floats, pessimism: Pessimism) -> float:
+    total, most = total_and_most(counts)
+    return _estimate(total, total - most, pessimism)
+
+
 @kernel
 def _estimate_each(totals: Floats, errors: Floats, pessimism: Pessimism, out: Floats) -> None:
     for at in range(len(out)):
-        out[at] = estimate(totals[at], errors[at], pessimism)
+        out[at] = _estimate(totals[at], errors[at], pessimism)

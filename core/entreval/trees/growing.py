@@ -14,25 +14,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from entreval.arrays import Floats
-from entreval.trees.branching import (
-    Fan,
-    add_classes,
-    clear,
-    fan_for,
-    halve,
-    lay_out,
-    look_up,
-    sort_out,
-    spread,
-)
+from entreval.trees.branching import Fan, add_classes, clear, fan_for, send_down
 from entreval.trees.coding import Coded, Entries, Layout, class_weights
 from entreval.trees.counting import count
-from entreval.trees.criteria import Scorer, choose_test, may_split, scorer_for
+from entreval.trees.criteria import Cases, Keys, Scorer, choose_test, may_split, scorer_for
 from entreval.trees.draft import NODE, Draft, Nodes, leaves
 from entreval.trees.kernels import enlarged, inner, kernel, side_by_side, threads_for
 from entreval.trees.settings import Settings
-
-Keys = NDArray[np.uint64]
 
 _FRAME = np.dtype([(name, "i8") for name in ("node", "start", "end", "depth", "whole", "counted")])
 """`whole`: every weight is a whole number, so that histograms subtract without rounding."""
@@ -182,21 +170,16 @@ def _grow(
             if not frame["counted"]:
                 clear(histogram)
                 count(layout, coded, rows, histogram)
-            choose_test(layout, counts, histogram, rows, stack.keys[:, start:end], scorer, node)
+            choose_test(layout, Cases(counts, histogram, rows, stack.keys, start), scorer, node)
         branches = node["branches"]
         if branches == 0:
             top -= 1
             continue
         if used + branches > len(stack.nodes):
             return top, used, end
-        if look_up(layout, coded, node, rows, fan):
-            halve(rows, start, fan)
-        else:
-            sort_out(rows, branches, fan)
-            room = lay_out(fan, branches, start)
-            if room > len(stack.rows):
-                return top, used, room
-            spread(fan, branches, end - start, stack.rows)
+        room = send_down(layout, coded, node, stack.rows, start, end, stack.counts[:0], fan)
+        if room:
+            return top, used, room
         for keys in stack.keys:
             _spread_keys(fan, branches, keys[start:end], keys, stack)
         node["first"] = used
@@ -228,7 +211,7 @@ def _push_children(stack: _Stack, fan: Fan, node: np.void, top: int, fork: int) 
 
 @inner
 def _spread_keys(fan: Fan, branches: int, own: Keys, keys: Keys, stack: _Stack) -> None:
-    """Do to one attribute's sorted keys what `spread` did to the rows."""
+    """Do to one attribute's sorted keys what `send_down` did to the rows."""
     spare, spare_goes, cursors = stack.spare_keys, stack.spare_goes, stack.cursors
     for at in range(len(own)):
         was = np.uint32(own[at])

@@ -7,6 +7,7 @@ import numpy as np
 from llvmlite import ir
 from numba import njit, types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
@@ -19,20 +20,27 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Below this many cells, starting threads costs more than they save.
 _WORTH_THREADS = 200_000
 
-# Kernels allocate nothing, so they need no reference counts, whose atomic updates would make the
-# threads queue for the arrays that they share.
-_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It is cached on disk, and releases the GIL."""
-    return cast("Function", njit(cache=True, nogil=True, **_OPTIONS)(function))
+    return _compiled(function, cache=True, nogil=True)
 
 
 def inner(function: Function) -> Function:
     """Compile a function into the kernels that call it: a call would copy every array's header."""
-    options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True, "forceinline": True}
-    return cast("Function", njit(**options)(function))
+    return _compiled(function, forceinline=True, **_offered(no_cpython_wrapper=True))
+
+
+def _compiled(function: Function, **options: Any) -> Function:
+    # Kernels allocate nothing, so they need no reference counts (`_nrt`), whose atomic updates
+    # would make the threads queue for the arrays that they share.
+    options |= _offered(_nrt=False, no_cfunc_wrapper=True)
+    return cast("Function", njit(error_model="numpy", **options)(function))
+
+
+def _offered(**options: bool) -> dict[str, bool]:
+    """Those that this numba still has. They are undocumented, and change speed alone."""
+    return {name: value for name, value in options.items() if hasattr(cpu_target.options, name)}
 
 
 def _prefetch(_typing: Any, array: Any, index: Any) -> Any:

@@ -2,13 +2,23 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from entreval.arrays import Floats
-from entreval.trees.attributes import BLANKS, MOST_CATEGORIES, in_order, is_identifier, labelled
-from entreval.trees.coding import ranked
+from entreval.trees.attributes import (
+    BLANKS,
+    Attribute,
+    Column,
+    column_of,
+    in_order,
+    labelled,
+    positions,
+)
+from entreval.trees.identifiers import MOST_CATEGORIES, is_identifier
 
 
 @dataclass
@@ -54,7 +64,21 @@ class Values:
 
 
 def categories_of(cells: pd.Series) -> Categories:
+    return _counted(cells, *labelled(cells))
+
+
+def attribute_of(name: str, cells: pd.Series, nominal: bool) -> tuple[Attribute, Column] | None:
+    """The attribute to learn from a whole column, and its values. None if it is an identifier."""
+    if not nominal:
+        return Attribute(name), column_of(Attribute(name), cells)
     labels, places = labelled(cells)
+    if (found := _counted(cells, labels, places)).is_identifier:
+        return None
+    categories = found.names
+    return Attribute(name, categories), positions(labels, places, categories)
+
+
+def _counted(cells: pd.Series, labels: list[str], places: NDArray[Any]) -> Categories:
     found = Categories(isinstance(cells.dtype, pd.CategoricalDtype))
     found.countless = len(labels) > MOST_CATEGORIES
     if not found.countless:
@@ -63,7 +87,3 @@ def categories_of(cells: pd.Series) -> Categories:
             if label not in BLANKS:
                 found.rows[label] += rows
     return found
-
-
-def values_of(column: Floats, limit: float) -> Values:
-    return Values(ranked(column).distinct, limit)

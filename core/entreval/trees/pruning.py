@@ -1,363 +1,47 @@
-"""Error-based pruning: replacing a subtree by a leaf, or by its largest branch.
-
-Replacement needs only the tree's own counts. Raising needs the rows, to try them on the largest
-branch. Rows that miss no value and took that branch already would land where they did before, so
-they stay as `settled` counts, and only the others are sent down again.
-"""
-
-from functools import partial
-from typing import NamedTuple
+"""Error-based pruning. Replacing a subtree by a leaf needs only the tree's own counts."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from entreval.arrays import Floats
-from entreval.trees.branching import (
-    Fan,
-    add_classes,
-    clear,
-    copy,
-    fan_for,
-    halve,
-    lay_out,
-    look_up,
-    sort_out,
-    spread,
-    total_and_most,
-)
+from entreval.trees.branching import total_and_most
 from entreval.trees.coding import Coded, Entries, Layout
-from entreval.trees.criteria import SMALL
-from entreval.trees.draft import Draft, Nodes
-from entreval.trees.estimates import Pessimism, estimate, pessimism_of
-from entreval.trees.kernels import enlarged, inner, kernel, side_by_side, threads_for
-from entreval.trees.routing import route, routes_to
+from entreval.trees.draft import Draft
+from entreval.trees.estimates import SLACK, Pessimism, leaf_errors, pessimism_of
+from entreval.trees.kernels import kernel
+from entreval.trees.raising import raised
 from entreval.trees.settings import Settings
 
-# The simpler tree wins unless it is expected to make this many more errors.
-_SLACK = 0.1 + SMALL
 _TRAINING_SLACK = 1e-3
-_SHARES_OF_WORK = 4
-
-_FRAME = np.dtype([(name, np.int64) for name in ("node", "start", "end", "back")])
-"""On the way down, a node's rows on the stack. On the way back, where its `returned` rows start."""
-_DOWN = -1
-
-
-class _Pruned(NamedTuple):
-    """The tree, and what is known of each node that has been pruned. Threads share it."""
-
-    nodes: Nodes
-    counts: Floats
-    settled: Floats
-    errors: Floats
-    """The estimated errors of the node's subtree."""
-    held: NDArray[np.int64]
-    """The number of rows that the node returned."""
-    finished: NDArray[np.bool_]
-    """Subtrees that another call has pruned."""
-    pessimism: Pessimism
-
-
-class _Stack(NamedTuple):
-    frames: NDArray[np.void]
-    rows: Entries
-    returned: Entries
-    """The rows of the subtrees that are done, which add up to their parent's."""
-    seen: NDArray[np.uint32]
-    classes: Floats
-
-
-def cut_back(draft: Draft, settings: Settings, *, replace: bool = True) -> Draft:
-    """Drop the tests that mend no training error, then those not expected to mend new ones."""
-    errors, pessimism = np.empty(len(draft.nodes)), pessimism_of(settings.confidence)
-    _replace_subtrees(draft, errors, pessimism, True)
-    if settings.prune and replace:
-        _replace_subtrees(draft, errors, pessimism, False)
-    return draft.compacted()
 
 
 def prune(layout: Layout, coded: Coded, rows: Entries, draft: Draft, settings: Settings) -> Draft:
     """The tree that was grown from these rows, pruned as the settings say."""
-    raising = settings.prune and settings.raising
-    draft = cut_back(draft, settings, replace=not raising)
-    if not raising:
-        return draft
-    size = len(draft.nodes)
-    pruned = _Pruned(
-        *draft,
-        np.zeros_like(draft.counts),
-        np.zeros(size),
-        np.zeros(size, np.int64),
-        np.zeros(size, bool),
-        pessimism_of(settings.confidence),
-    )
-    work = partial(_prune_subtree, layout, coded, pruned, bool(coded.gaps.any()))
-    cells = len(rows) * len(layout.sizes)
-    if (threads := threads_for(cells)) > 1:
-        roots = _subtrees(draft, _SHARES_OF_WORK * threads)
-        arrivals = route(layout, coded, rows, routes_to(draft, roots))
-        side_by_side(lambda at: work(roots[at], arrivals.at(at)), range(len(roots)), cells)
-        pruned.finished[roots] = True
-    work(0, rows.copy())
+    if not (settings.prune and settings.raising):
+        return cut_back(draft, settings)
+    draft = cut_back(draft, Settings(prune=False))
+    return raised(layout, coded, rows, draft, pessimism_of(settings.confidence))
+
+
+def cut_back(draft: Draft, settings: Settings) -> Draft:
+    """Drop the tests that mend no training error, then those not expected to mend new ones."""
+    errors, pessimism = np.empty(len(draft.nodes)), pessimism_of(settings.confidence)
+    _replace_subtrees(draft, errors, pessimism, True)
+    if settings.prune:
+        _replace_subtrees(draft, errors, pessimism, False)
     return draft.compacted()
-
-
-def _subtrees(draft: Draft, shares: int) -> list[int]:
-    """The highest subtrees that hold no more than one share of the weight, largest first."""
-    weights, nodes = draft.weights, draft.nodes
-    small = weights <= weights[0] / shares
-    parents = np.repeat(np.arange(len(nodes)), nodes["branches"])
-    roots = 1 + np.flatnonzero(small[1:] & ~small[parents] & (nodes["branches"][1:] > 0))
-    return sorted(roots.tolist(), key=lambda root: -weights[root])
-
-
-def _prune_subtree(
-    layout: Layout, coded: Coded, pruned: _Pruned, gaps: bool, root: int, rows: Entries
-) -> None:
-    stack = _Stack(
-        np.empty(2 * len(pruned.nodes), _FRAME),
-        rows,
-        np.empty_like(rows),
-        np.zeros(len(coded.gaps) if gaps else 0, np.uint32),
-        np.empty(layout.classes),
-    )
-    stack.frames[0] = (root, 0, len(rows), _DOWN)
-    fan, top, returned = fan_for(layout, len(rows)), 1, 0
-    while top:
-        top, returned, room = _prune(layout, coded, pruned, fan, stack, top, returned)
-        stack = stack._replace(
-            rows=enlarged(stack.rows, room), returned=enlarged(stack.returned, room)
-        )
 
 
 @kernel
 def _replace_subtrees(draft: Draft, errors: Floats, pessimism: Pessimism, training: bool) -> None:
     """From the leaves up, by `training` errors or estimated ones. `errors` gets each subtree's."""
-    slack = _TRAINING_SLACK if training else _SLACK
+    slack = _TRAINING_SLACK if training else SLACK
     for at in range(len(errors) - 1, -1, -1):
         node, below = draft.nodes[at], 0.0
         total, most = total_and_most(draft.counts[at])
-        errors[at] = total - most if training else estimate(total, total - most, pessimism)
+        errors[at] = total - most if training else leaf_errors(draft.counts[at], pessimism)
         for child in range(node["first"], node["first"] + node["branches"]):
             below += errors[child]
         if errors[at] <= below + slack:
             node["branches"] = 0
         elif node["branches"]:
             errors[at] = below
-
-
-@kernel
-def _prune(
-    layout: Layout, coded: Coded, pruned: _Pruned, fan: Fan, stack: _Stack, top: int, returned: int
-) -> tuple[int, int, int]:
-    """Prune until done or out of room. Returns the frames and rows in use, and the room needed."""
-    while top:
-        frame = stack.frames[top - 1]
-        at, start, size = frame["node"], frame["start"], frame["end"] - frame["start"]
-        node, rows = pruned.nodes[at], stack.rows[start : start + size]
-        if frame["back"] != _DOWN:
-            room = _come_back(layout, coded, pruned, fan, stack, top, returned)
-            if room:
-                return top, returned, room
-            returned = frame["back"]
-            if _is_raised(frame):
-                frame["back"] = _DOWN
-            else:
-                top, returned = top - 1, returned + pruned.held[at]
-        elif node["branches"] == 0 or pruned.finished[at]:
-            if returned + size > len(stack.returned):
-                return top, returned, returned + size
-            _settle(coded, pruned, at, rows, len(stack.seen) > 0)
-            copy(rows, stack.returned[returned:])
-            top, returned = top - 1, returned + size
-        else:
-            room = _send_down(layout, coded, node, pruned.settled[:0], fan, stack, top - 1)
-            if room:
-                return top, returned, room
-            frame["back"], frame["end"] = returned, start
-            top = _push_children(fan, node, stack.frames, top)
-    return top, returned, 0
-
-
-@inner
-def _is_raised(frame: np.void) -> bool:
-    """Whether a node that is on its way back has its rows on the stack again."""
-    return bool(frame["end"] > frame["start"])
-
-
-@inner
-def _send_down(
-    layout: Layout, coded: Coded, node: np.void, settled: Floats, fan: Fan, stack: _Stack, at: int
-) -> int:
-    """Part frame `at`'s rows among the children, or return the room that it lacks.
-
-    `settled` is the weight that is in each branch already.
-    """
-    start, end = stack.frames[at]["start"], stack.frames[at]["end"]
-    rows = stack.rows[start:end]
-    if look_up(layout, coded, node, rows, fan):
-        halve(rows, start, fan)
-        return 0
-    sort_out(rows, node["branches"], fan)
-    for branch in range(len(settled)):
-        fan.known[branch] += total_and_most(settled[branch])[0]
-    room = lay_out(fan, node["branches"], start)
-    if room > len(stack.rows):
-        return room
-    spread(fan, node["branches"], end - start, stack.rows)
-    return 0
-
-
-@inner
-def _push_children(fan: Fan, node: np.void, frames: NDArray[np.void], top: int) -> int:
-    for branch in range(node["branches"]):
-        frame = frames[top + branch]
-        frame["node"], frame["back"] = node["first"] + branch, _DOWN
-        frame["start"], frame["end"] = fan.starts[branch], fan.starts[branch + 1]
-    return int(top + node["branches"])
-
-
-@inner
-def _leaf_errors(counts: Floats, pessimism: Pessimism) -> float:
-    total, most = total_and_most(counts)
-    return estimate(total, total - most, pessimism)
-
-
-@inner
-def _settle(coded: Coded, pruned: _Pruned, at: int, rows: Entries, gaps: bool) -> None:
-    """Count a leaf's rows. A finished subtree has its counts, until a raise above it."""
-    if not pruned.finished[at]:
-        counts, settled = pruned.counts[at], pruned.settled[at]
-        clear(counts)
-        clear(settled)
-        for entry in rows:
-            counts[entry["label"]] += entry["weight"]
-            settled[entry["label"]] += 0.0 if gaps and coded.gaps[entry["row"]] else entry["weight"]
-        pruned.errors[at] = _leaf_errors(counts, pruned.pessimism)
-    pruned.finished[at], pruned.held[at] = False, len(rows)
-
-
-@inner
-def _add_children(pruned: _Pruned, at: int) -> tuple[float, int]:
-    """Sum the children into the node. Returns their errors, and the largest: the last, in a tie."""
-    node = pruned.nodes[at]
-    errors, largest, most = 0.0, 0, 0.0
-    clear(pruned.counts[at])
-    clear(pruned.settled[at])
-    for child in range(node["first"], node["first"] + node["branches"]):
-        errors += pruned.errors[child]
-        for label in range(pruned.counts.shape[1]):
-            pruned.counts[at, label] += pruned.counts[child, label]
-            pruned.settled[at, label] += pruned.settled[child, label]
-        weight = total_and_most(pruned.counts[child])[0]
-        if weight > most - SMALL:
-            largest, most = child, weight
-    return errors, largest
-
-
-@inner
-def _come_back(
-    layout: Layout, coded: Coded, pruned: _Pruned, fan: Fan, stack: _Stack, top: int, returned: int
-) -> int:
-    """Keep the node whose children are pruned, make it a leaf, or raise its largest branch.
-
-    Returns the room for rows that it lacks, if any; it may then be called again.
-    """
-    frame = stack.frames[top - 1]
-    at, start, rows = frame["node"], frame["start"], stack.returned[frame["back"] : returned]
-    node = pruned.nodes[at]
-    if start + len(rows) > len(stack.rows):
-        return int(start + len(rows))
-    as_tree, largest = _add_children(pruned, at)
-    as_branch = as_leaf = _leaf_errors(pruned.counts[at], pruned.pessimism)
-    if pruned.nodes[largest]["branches"]:
-        moving = _unsettled(coded, pruned, node, largest, rows, stack.rows[start:], stack.seen)
-        trial = stack.frames[top]
-        trial["node"], trial["start"], trial["end"] = largest, start, start + moving
-        as_branch, room = _try_branch(layout, coded, pruned, fan, stack, top, as_tree)
-        if room:
-            return room
-    size = _rejoin(coded, rows, stack.seen) if len(stack.seen) else len(rows)
-    pruned.held[at], pruned.errors[at] = size, as_tree
-    if as_leaf <= min(as_tree, as_branch) + _SLACK:
-        node["branches"], pruned.errors[at] = 0, as_leaf
-    elif as_branch <= as_tree + _SLACK:
-        pruned.nodes[at] = pruned.nodes[largest]
-        copy(rows[:size], stack.rows[start:])
-        frame["end"] = start + size
-    return 0
-
-
-@inner
-def _unsettled(
-    coded: Coded,
-    pruned: _Pruned,
-    node: np.void,
-    largest: int,
-    rows: Entries,
-    moving: Entries,
-    seen: NDArray[np.uint32],
-) -> int:
-    """Put in `moving` the rows that are not settled in the largest branch, and count them."""
-    size, end = 0, len(rows)
-    for child in range(node["first"], node["first"] + node["branches"]):
-        own = rows[end - pruned.held[child] : end]
-        end -= len(own)
-        if child != largest:
-            copy(own, moving[size:])
-            size += len(own)
-        elif len(seen):
-            for entry in own:
-                moving[size] = entry
-                size += coded.gaps[entry["row"]]
-    return _rejoin(coded, moving[:size], seen) if len(seen) else size
-
-
-@inner
-def _rejoin(coded: Coded, rows: Entries, seen: NDArray[np.uint32]) -> int:
-    """Make one entry of the fractions of each row, in place. `seen` may hold anything."""
-    size = 0
-    for entry in rows:
-        row = entry["row"]
-        if coded.gaps[row]:
-            if seen[row] < size and rows[seen[row]]["row"] == row:
-                rows[seen[row]]["weight"] += entry["weight"]
-                continue
-            seen[row] = size
-        rows[size] = entry
-        size += 1
-    return size
-
-
-@inner
-def _try_branch(
-    layout: Layout,
-    coded: Coded,
-    pruned: _Pruned,
-    fan: Fan,
-    stack: _Stack,
-    bottom: int,
-    rival: float,
-) -> tuple[float, int]:
-    """The errors of the subtree at frame `bottom` with that frame's rows, or the room it lacks.
-
-    More rows never lower a leaf's estimate. So unless fractions of rows can move between leaves,
-    the trial ends as soon as it has lost to `rival`.
-    """
-    errors, top = pruned.errors[stack.frames[bottom]["node"]], bottom + 1
-    while top > bottom and (errors <= rival + _SLACK or len(stack.seen) > 0):
-        top -= 1
-        frame = stack.frames[top]
-        node, rows = pruned.nodes[frame["node"]], stack.rows[frame["start"] : frame["end"]]
-        if len(rows) and node["branches"]:
-            settled = pruned.settled[node["first"] : node["first"] + node["branches"]]
-            room = _send_down(layout, coded, node, settled, fan, stack, top)
-            if room:
-                return errors, room
-            top = _push_children(fan, node, stack.frames, top)
-        elif len(rows):
-            for label in range(layout.classes):
-                stack.classes[label] = pruned.settled[frame["node"], label]
-            add_classes(rows, stack.classes)
-            errors += _leaf_errors(stack.classes, pruned.pessimism) - pruned.errors[frame["node"]]
-    return errors, 0

@@ -165,9 +165,8 @@ def _generalised(
         errors = estimates(covered, covered - rows.weigh(trials & right), confidence)
         rates = np.divide(errors, covered, np.ones(len(covered)), where=covered > 0)
         if len(kept) == 1 or rates[:-1].min() > rates[-1]:
-            return tuple(sorted(kept, key=lambda c: (c.attribute, c.operator == "<="))), float(
-                rates[-1]
-            )
+            kept.sort(key=lambda condition: (condition.attribute, condition.operator == "<="))
+            return tuple(kept), float(rates[-1])
         del kept[int(rates[:-1].argmin())]
 
 

@@ -8,9 +8,10 @@ import pandas as pd
 
 from entreval.arrays import Floats
 from entreval.tables.table import number_text
-from entreval.trees.coding import ENTRY, Entries, Layout, class_weights
+from entreval.trees.coding import Layout, class_weights
 from entreval.trees.counting import count_each
 from entreval.trees.criteria import (
+    Cases,
     Scorer,
     balance,
     cut_of,
@@ -21,7 +22,7 @@ from entreval.trees.criteria import (
 )
 from entreval.trees.datasets import Dataset, unpacked
 from entreval.trees.draft import MULTIWAY, leaves
-from entreval.trees.growing import Keys, sorted_keys
+from entreval.trees.growing import sorted_keys
 from entreval.trees.kernels import kernel
 from entreval.trees.routing import Arrivals, routes_to
 from entreval.trees.settings import CRITERIA, Settings
@@ -29,6 +30,7 @@ from entreval.trees.streaming import by_code, count_at
 from entreval.trees.tree import Ints
 
 _MOST_VALUES_LISTED = 20
+_POOLED = "(pooled)"
 
 
 class Statistics(NamedTuple):
@@ -36,17 +38,10 @@ class Statistics(NamedTuple):
     """A row for each. A criterion is blank where C4.5 would not test the attribute by it."""
     counts: pd.DataFrame
     """`attribute, value, class, count`; the value is blank for the rows that miss it."""
-    classes: Floats
 
 
-class _Root(NamedTuple):
-    counts: Floats
-    histogram: Floats
-    rows: Entries
-    keys: Keys
-
-
-def statistics_of(dataset: Dataset, settings: Settings) -> Statistics:
+def statistics_of(dataset: Dataset, settings: Settings, fewest: int = 0) -> Statistics:
+    """In the counts, the values of fewer than `fewest` rows are pooled."""
     layout, root = dataset.layout, _root(dataset)
     in_histogram = layout.sizes[layout.starts * layout.classes < len(root.histogram)]
     ratios, cuts = {}, np.empty(len(layout.sizes), np.int32)
@@ -70,32 +65,30 @@ def statistics_of(dataset: Dataset, settings: Settings) -> Statistics:
     counts = [
         (attribute.name, value, label, int(count))
         for attribute, table in zip(dataset.attributes, tables, strict=True)
-        for value, row in table.items()
+        for value, row in _pooled(table, fewest).items()
         for label, count in zip(dataset.classes, row.tolist(), strict=True)
         if value or count
     ]
     return Statistics(
         pd.DataFrame(attributes | {criterion: ratios[criterion] for criterion in CRITERIA}),
         pd.DataFrame(counts, columns=["attribute", "value", "class", "count"]),
-        root.counts,
     )
 
 
-def _root(dataset: Dataset) -> _Root:
+def _root(dataset: Dataset) -> Cases:
     layout = dataset.layout
     if dataset.exact or not dataset.attributes:
         coded, rows = unpacked(dataset.gathered())
         histograms = np.zeros((1, layout.narrow_cells))
         count_each(layout, coded, Arrivals(rows, np.array([0, len(rows)])), histograms)
         counts = class_weights(rows, layout)
-        return _Root(counts, histograms[0], rows, sorted_keys(coded, rows))
+        return Cases(counts, histograms[0], rows, sorted_keys(coded, rows))
     routes = routes_to(leaves(np.ones((1, layout.classes))), [0])
     histogram = count_at(dataset, routes).histograms[0]
-    counts = by_code(layout, histogram, 0).sum(axis=0)
-    return _Root(counts, histogram, np.empty(0, ENTRY), np.empty((0, 0), np.uint64))
+    return Cases(by_code(layout, histogram, 0).sum(axis=0), histogram)
 
 
-def _counts(dataset: Dataset, root: _Root, scorer: Scorer, at: int, cut: int) -> dict[str, Floats]:
+def _counts(dataset: Dataset, root: Cases, scorer: Scorer, at: int, cut: int) -> dict[str, Floats]:
     """Class counts for each value; with many values, for each side of the threshold."""
     layout, values = dataset.layout, dataset.layout.values_of(at)[:-1]
     if (categories := dataset.attributes[at].categories) is not None:
@@ -111,23 +104,36 @@ def _counts(dataset: Dataset, root: _Root, scorer: Scorer, at: int, cut: int) ->
     return dict(zip(names, table, strict=True)) | {"": root.counts - table.sum(axis=0)}
 
 
+def _pooled(table: dict[str, Floats], fewest: int) -> dict[str, Floats]:
+    """The rare values as one. If they are still too few, subtraction from the class totals would
+    give them away, so the next rarest joins them."""
+    sizes = {value: size for value, row in table.items() if (size := row.sum())}
+    pool, rows = [], 0.0
+    for value in sorted(sizes, key=sizes.__getitem__):
+        if sizes[value] < fewest or 0 < rows < fewest:
+            pool.append(value)
+            rows += sizes[value]
+    if not pool:
+        return table
+    kept = dict(table)
+    together = np.sum([kept.pop(value) for value in pool], axis=0)
+    return kept | {_POOLED: together + kept.get(_POOLED, 0)}
+
+
 @kernel
-def _score(layout: Layout, root: _Root, scorer: Scorer, balanced: bool, cuts: Ints) -> None:
-    counts, histogram, rows, keys = root.counts, root.histogram, root.rows, root.keys
-    in_order = keys[:, : len(rows)]
-    score_attributes(layout, counts, histogram, rows, in_order, scorer)
+def _score(layout: Layout, root: Cases, scorer: Scorer, balanced: bool, cuts: Ints) -> None:
+    score_attributes(layout, root, scorer)
     for at in range(len(cuts)):
         cuts[at] = cut_of(layout, at, scorer.scores[at])
         if balanced and scorer.scores[at]["branches"]:
-            balance(layout, at, counts, histogram, rows, in_order, scorer)
+            balance(layout, at, root, scorer)
 
 
 @kernel
 def _count_branches(
-    layout: Layout, root: _Root, scorer: Scorer, attribute: int, cut: int, table: Floats
+    layout: Layout, root: Cases, scorer: Scorer, attribute: int, cut: int, table: Floats
 ) -> None:
-    keys = root.keys[:, : len(root.rows)]
-    run = run_of(layout, attribute, root.counts, root.histogram, root.rows, keys, scorer)
+    run = run_of(layout, attribute, root, scorer)
     at = 0
     while at < len(run.weights):
         branch = int(run.codes[at]) if cut == MULTIWAY else int(run.codes[at] > cut)

@@ -12,12 +12,11 @@ import numpy as np
 
 from entreval.arrays import Floats
 from entreval.batches.source import Arrays, Batch
-from entreval.trees.coding import ENTRY, Entries, Layout
+from entreval.trees.coding import Layout
 from entreval.trees.counting import Counts, counts_at
-from entreval.trees.criteria import Scorer, choose_test, may_split, scorer_for
+from entreval.trees.criteria import Cases, Scorer, choose_test, may_split, scorer_for
 from entreval.trees.datasets import Dataset, unpacked
 from entreval.trees.draft import MULTIWAY, NODE, Draft, Nodes, leaves
-from entreval.trees.growing import Keys
 from entreval.trees.kernels import kernel
 from entreval.trees.pruning import cut_back
 from entreval.trees.routing import Routes, routes_to
@@ -79,8 +78,7 @@ def _fork(layout: Layout, histogram: Floats, depth: int, scorer: Scorer) -> tupl
     """A node with its children, and about what share of its rows each child gets."""
     counts, test = by_code(layout, histogram, 0).sum(axis=0), np.zeros(1, NODE)
     if _may_split(counts, depth, scorer):
-        no_rows = np.empty(0, ENTRY), np.empty((0, 0), np.uint64)
-        _choose_test(layout, counts, histogram, *no_rows, scorer, test)
+        _choose_test(layout, Cases(counts, histogram), scorer, test)
     attribute, cut, _first, branches = test[0].tolist()
     if not branches:
         return leaves(counts[None]), np.empty(0)
@@ -100,13 +98,5 @@ def _may_split(counts: Floats, depth: int, scorer: Scorer) -> bool:
 
 
 @kernel
-def _choose_test(
-    layout: Layout,
-    counts: Floats,
-    histogram: Floats,
-    rows: Entries,
-    keys: Keys,
-    scorer: Scorer,
-    test: Nodes,
-) -> None:
-    choose_test(layout, counts, histogram, rows, keys[:, : len(rows)], scorer, test[0])
+def _choose_test(layout: Layout, cases: Cases, scorer: Scorer, test: Nodes) -> None:
+    choose_test(layout, cases, scorer, test[0])

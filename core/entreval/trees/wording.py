@@ -18,21 +18,25 @@ _PHRASES: dict[tuple[str, ...], str] = {
 }
 
 
-def amount(weight: float) -> str:
+def _amount(weight: float) -> str:
     """A weight of rows, which missing values can make fractional."""
     return f"{weight:.2f}".rstrip("0").rstrip(".")
 
 
-def tree_lines(model: Model) -> Iterator[str]:
-    """A line for each branch, as Weka prints them. A leaf ends in `class (rows/errors)`."""
+def tree_lines(model: Model, fewest: int = 0) -> Iterator[str]:
+    """A line for each branch, as Weka prints them. A leaf ends in `class (rows/errors)`.
+
+    A leaf of fewer than `fewest` rows shows no figures.
+    """
     tree = model.tree
     verdicts, weights = tree.probabilities.argmax(axis=1).tolist(), tree.weight.tolist()
     errors = (tree.weight - tree.counts.max(axis=1)).tolist()
     branches, depths = tree.branches.tolist(), tree.depths.tolist()
 
     def verdict(node: int) -> str:
-        wrong = f"/{amount(errors[node])}" if errors[node] >= 0.005 else ""
-        return f": {model.classes[verdicts[node]]} ({amount(weights[node])}{wrong})"
+        wrong = f"/{_amount(errors[node])}" if errors[node] >= 0.005 else ""
+        figures = f"<{fewest}" if 0 < weights[node] < fewest else _amount(weights[node]) + wrong
+        return f": {model.classes[verdicts[node]]} ({figures})"
 
     if not branches[0]:
         yield model.target + verdict(0)
@@ -59,7 +63,8 @@ def premise_words(model: Model, rule: Rule) -> str:
     return _(" and ").join(phrases)
 
 
-def rule_lines(model: Model, rules: RuleSet) -> Iterator[str]:
+def rule_lines(model: Model, rules: RuleSet, fewest: int = 0) -> Iterator[str]:
+    """A rule that covers fewer than `fewest` rows shows no figures."""
     for number, rule in enumerate(rules.rules, 1):
         yield _(
             "Rule {number}: if {premise}, then {target} is {label}.",
@@ -68,16 +73,15 @@ def rule_lines(model: Model, rules: RuleSet) -> Iterator[str]:
             target=model.target,
             label=model.classes[rule.label],
         )
+        if rule.covered < fewest:
+            yield "    " + _("It covers fewer than {count} rows.", count=fewest)
+            continue
         yield "    " + _(
             "Support {support:.1%} ({covered} of {total} rows); confidence {confidence:.1%}.",
             support=rules.support(rule),
-            covered=amount(rule.covered),
-            total=amount(rules.total),
+            covered=_amount(rule.covered),
+            total=_amount(rules.total),
             confidence=rule.confidence,
         )
-    yield default_words(model, rules)
-
-
-def default_words(model: Model, rules: RuleSet) -> str:
     label = model.classes[rules.default]
-    return _("Default: if no rule applies, {target} is {label}.", target=model.target, label=label)
+    yield _("Default: if no rule applies, {target} is {label}.", target=model.target, label=label)

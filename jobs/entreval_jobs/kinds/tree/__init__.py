@@ -44,6 +44,9 @@ class TreeParams(SplitParams):
         True, description=N_("Let pruning put a subtree's largest branch in its place.")
     )
     compare: bool = Field(False, description=N_("Cross-validate all four criteria."))
+    exact_counts: bool = Field(
+        False, description=N_("Keep counts of under 10 rows in the text files and counts.csv.")
+    )
     synthetic: bool = Field(False, description=N_("Mark the reports as made from synthetic data."))
 
     @property

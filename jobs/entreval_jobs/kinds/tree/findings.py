@@ -8,8 +8,9 @@ from entreval.language import _
 from entreval.privacy import FEWEST_STUDENTS
 from entreval.tables.text import listed
 from entreval.trees.analysis import Analysis
-from entreval.trees.attributes import Attribute, identifier_note, look_alikes
+from entreval.trees.attributes import Attribute, look_alikes
 from entreval.trees.datasets import EXACT_VALUES, Dataset
+from entreval.trees.identifiers import identifier_note
 from entreval.trees.validation import Validation
 from entreval.trees.wording import premise_words
 

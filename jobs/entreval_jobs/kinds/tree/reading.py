@@ -11,8 +11,8 @@ from entreval.tables.headers import IDENTIFIERS
 from entreval.tables.table import Table
 from entreval.tables.text import key
 from entreval.trees.datasets import Dataset, dataset_of
+from entreval.trees.identifiers import named_identifiers
 from entreval_jobs.kinds.tree import TreeParams
-from entreval_jobs.kinds.tree.identifiers import named_identifiers
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ def columns_of(params: TreeParams, table: Table) -> Columns:
     if target in unused:
         message = _("The target cannot also be ignored, or split by.")
         raise InputError(Problem(message, table.place(column=target)))
-    identifiers = [name for name in named_identifiers(table) if name not in {target, *unused}]
+    identifiers = [n for n in named_identifiers(table.cells) if n not in {target, *unused}]
     used = [name for name in table.columns if name not in unused and name not in identifiers]
     # A code such as a university's is a category, even where a typed format stores it as a number.
     named = {found[name] for name in params.nominal}

@@ -16,6 +16,7 @@ from entreval.tables.writing import write_csv
 from entreval.trees.analysis import analyse
 from entreval.trees.datasets import Dataset
 from entreval.trees.model import Model
+from entreval.trees.statistics import statistics_of
 from entreval.trees.wording import rule_lines, tree_lines
 from entreval_jobs import grouping
 from entreval_jobs.engines import chosen_engine, open_engine
@@ -35,13 +36,10 @@ _ARRAYS = Path(MODEL).with_suffix(".npz").name
 
 def learn(params: TreeParams, unit: Unit) -> None:
     engine_name = chosen_engine(params)
-    if engine_name == "memory":
-        dataset, table = _read_whole(params, unit)
+    with open_engine(params, unit.folder) as engine:
+        whole = engine_name == "memory"
+        dataset, table = _read_whole(params, unit) if whole else in_batches(params, engine)
         _model, findings = _write_tree(params, dataset, table.notices, unit.output)
-    else:
-        with open_engine(params, unit.folder) as engine:
-            dataset, table = in_batches(params, engine)
-            _model, findings = _write_tree(params, dataset, table.notices, unit.output)
     write_json(findings | {"engine": engine_name}, unit.scratch(_FINDINGS))
 
 
@@ -119,11 +117,12 @@ def _write_tree(
     params: TreeParams, dataset: Dataset, notices: Sequence[Problem], output: Callable[[str], Path]
 ) -> tuple[Model, Findings]:
     analysis = analyse(dataset, params.settings, params.seed, compare=params.compare)
-    model, statistics = analysis.model, analysis.statistics
+    model, fewest = analysis.model, 0 if params.exact_counts else FEWEST_STUDENTS
+    statistics = statistics_of(dataset, params.settings, fewest)
     output(_ARRAYS)
     model.save(output(MODEL))
-    _write_lines(tree_lines(model), output("tree.txt"))
-    _write_lines(rule_lines(model, analysis.rules), output("rules.txt"))
+    _write_lines(tree_lines(model, fewest), output("tree.txt"))
+    _write_lines(rule_lines(model, analysis.rules, fewest), output("rules.txt"))
     _write_lines([tree_chart(model, WHOLE_PAGE, FEWEST_STUDENTS).svg], output("tree.svg"))
     write_csv(statistics.attributes.assign(importance=model.importances), output("attributes.csv"))
     write_csv(statistics.counts, output("counts.csv"))
