@@ -29,10 +29,16 @@ class Client:
         if not token.isascii() or not token.strip().isprintable():
             raise InputError(_("The token is missing, unknown, expired or revoked."))
         self.url = url.rstrip("/") if "://" in url else f"http://{url.rstrip('/')}"
+        try:
+            address = httpx.URL(f"{self.url}/api/v1")
+        except httpx.InvalidURL as error:
+            raise InputError(_("{url} is not an entreval service.", url=url)) from error
         self._http = httpx.Client(
-            base_url=f"{self.url}/api/v1",
+            base_url=address,
             headers={"Authorization": f"Bearer {token.strip()}"},
             timeout=httpx.Timeout(600, connect=10),
+            # What is meant for this machine must not go to the proxy that HTTP_PROXY names.
+            mounts=dict.fromkeys(("all://localhost", "all://127.0.0.1", "all://[::1]")),
         )
 
     def close(self) -> None:
@@ -40,7 +46,10 @@ class Client:
 
     def ask(self, method: str, path: str, **details: Any) -> Json:
         response = self._send(method, path, **details)
-        answer: Json = response.json()
+        try:
+            answer: Json = response.json()
+        except ValueError as error:
+            raise InputError(_("{url} is not an entreval service.", url=self.url)) from error
         return answer
 
     def upload(self, path: Path, label: str | None = None) -> Json:

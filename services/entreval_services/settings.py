@@ -8,9 +8,10 @@ from pydantic import Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 from sqlalchemy import URL, make_url
 
-from entreval.errors import InputError, reason_of
+from entreval.errors import InputError
 from entreval.language import Language, _
 from entreval.threads import cores
+from entreval.validation import reason_of
 from entreval_jobs.ledger.database import Ledger, sqlite_url
 from entreval_jobs.service.backup import LEDGER_FILE
 from entreval_jobs.service.cache import Cache

@@ -1,4 +1,4 @@
-"""Uploading and deleting data sets, on both kinds of server."""
+"""Uploading data sets, on both kinds of server."""
 
 import hashlib
 import io
@@ -14,6 +14,7 @@ import pytest
 from entreval.errors import InputError
 from entreval.language import speaking
 from entreval_jobs.service import inspection
+from entreval_jobs.unit import file_stem
 from tests.service.servers import expect
 from tests.service.trace import until
 
@@ -26,15 +27,6 @@ def study_zip(indicators):
         archive.writestr("scheme.csv", SCHEME)
         archive.writestr("indicators.csv", indicators)
     return content.getvalue()
-
-
-def holders(server, text):
-    folders = [server.data / name for name in ("uploads", "runs", "incoming")]
-    paths = (path for folder in folders for path in folder.rglob("*") if path.is_file())
-    try:
-        return [path for path in paths if text in path.read_bytes()]
-    except FileNotFoundError:
-        return holders(server, text)
 
 
 def test_an_upload_is_hashed_read_and_versioned_by_its_label(server):
@@ -117,6 +109,22 @@ def test_a_files_name_stays_inside_the_folder(server, api, name):
     assert list((server.data / "uploads").glob(f"*/{stored}"))
 
 
+def test_a_file_keeps_its_name_and_joins_the_label_that_an_earlier_release_gave_it(single):
+    name, earlier = "甲、乙：评价.csv", f"{file_stem('甲、乙：评价')}.csv"
+    assert expect(single.university().send_file(b"a,b\n1,2\n", name), 201)["label"] == name
+    api = single.university()
+    api.upload(label=earlier)
+    stored = expect(api.send_file(b"a,b\n1,2\n", name), 201)
+    assert (stored["name"], stored["label"], stored["version"]) == (name, earlier, 2)
+
+
+def test_of_two_files_in_one_request_neither_is_dropped_in_silence(single):
+    api = single.university()
+    files = [("file", (name, b"a,b\n1,2\n")) for name in ("a.csv", "b.csv")]
+    assert expect(api.post("/datasets", files=files), 422)["errors"][0]["field"] == "file"
+    assert api.items("/datasets") == []
+
+
 def test_a_form_with_no_file_names_the_field(api):
     [fault] = expect(api.post("/datasets", data={"label": "x"}), 422)["errors"]
     assert fault["field"] == "file"
@@ -136,42 +144,3 @@ def test_a_body_declared_past_the_limit_is_refused_before_it_is_sent(server):
             "application/problem+json",
         )
     connection.close()
-
-
-def test_deleting_a_data_set_removes_all_that_came_from_it(server, api):
-    table = api.upload(b"student,mark\nforget-me,1\n")
-    job = api.submit(table=table)
-    api.result(job)
-    assert len(holders(server, b"forget-me")) == 2
-    if "cache" in server.processes:
-        with server.redis("cache") as cache:
-            assert b"forget-me" in cache.hget(f"run:{job['id']}", "result.json")
-    expect(api.delete(f"/datasets/{table}"), 204)
-    for path in (f"/datasets/{table}", f"/jobs/{job['id']}", f"/jobs/{job['id']}/result"):
-        expect(api.get(path), 404)
-    until(lambda: not holders(server, b"forget-me"))
-    if "cache" in server.processes:
-        with server.redis("cache") as cache:
-            until(lambda: not cache.exists(f"run:{job['id']}"))
-    assert not api.submit(table=api.upload(b"student,mark\nforget-me,1\n"))["cached"]
-
-
-def test_deleting_a_data_set_stops_its_running_job(server, api, trace):
-    trace.set("hold-1")
-    table = api.upload()
-    job = api.submit(table=table, trace=trace)
-    trace.process_of(1)
-    expect(api.delete(f"/datasets/{table}"), 204)
-    trace.clear("hold-1")
-    assert api.result(api.submit(trace=trace))["total"] == 5
-    until(lambda: not (server.data / "runs" / job["id"]).exists())
-
-
-def test_deleting_one_upload_of_a_file_leaves_another_whole(api, trace):
-    trace.set("hold")
-    one, other = (api.upload(b"a,b\nshared,1\n") for _at in range(2))
-    api.submit(table=one, trace=trace)
-    job = api.submit(table=other, trace=trace)
-    expect(api.delete(f"/datasets/{one}"), 204)
-    trace.clear("hold")
-    assert api.result(job)["table"][1] == "a,b\nshared,1\n"

@@ -134,6 +134,7 @@ def test_a_university_sees_its_own_result_only_once_it_is_published(api, year):
 
 def test_an_appeal_ends_in_a_new_edition_and_deleting_the_upload_leaves_both_whole(api, year):
     send(year.one, year, 50, 5)
+    send(year.two, year, 80, 2)
     first = publish(api, draft(api, year)[0])
     send(year.one, year, 75, 5)
     corrected, _scores = draft(api, year)
@@ -154,6 +155,53 @@ def test_an_appeal_ends_in_a_new_edition_and_deleting_the_upload_leaves_both_who
     for edition, score in ((first, "50.00"), (second, "65.00")):
         assert expect(api.get(f"/editions/{edition['id']}/replay"))["whole"]
         assert score in year.one.get(f"/editions/{edition['id']}/reports/{year.ids[0]}").text
+
+
+def test_a_run_that_lacks_a_return_is_published_only_on_purpose(server, api, year):
+    send(year.one, year, 50, 5)
+    job, _scores = draft(api, year)
+    assert year.ids[1] in publish(api, job, 422)["detail"]
+    assert year.one.items("/editions") == []
+    edition = publish(api, job, accept_missing=True)
+    [entry] = server.client("admin").items("/audit", subject=edition["id"])
+    assert entry["detail"].endswith("accept_missing")
+
+
+@pytest.mark.parametrize("change", ["sent", "withdrawn", "study"])
+def test_a_run_that_is_out_of_date_is_published_only_on_purpose(api, year, change):
+    send(year.one, year, 50, 5)
+    sent = send(year.two, year, 80, 2)
+    job, _scores = draft(api, year)
+    if change == "sent":
+        send(year.two, year, 90, 2)
+    elif change == "withdrawn":
+        expect(api.delete(f"/returns/{sent['id']}"), 204)
+    else:
+        (year.folder / "notes.md").write_text("corrected")
+        api.upload(Path(shutil.make_archive(year.folder, "zip", year.folder)))
+    refusal = publish(api, job, 409, accept_missing=True)["detail"]
+    assert ("newer version" if change == "study" else f"changed: {year.ids[1]}.") in refusal
+    publish(api, job, accept_outdated=True)
+
+
+def test_a_figures_source_is_its_senders_own_file(api, year):
+    for university in (year.one, year.two):
+        content = filled(university, year, 50, 5)["file"][1]
+        sent = university.post(
+            f"{year.path}/returns", files={"file": ("甲、乙【终】.xlsx", content)}
+        )
+        assert expect(sent, 201)["name"] == "甲、乙【终】.xlsx"
+    wanted = {"institution": year.ids[0], "code": "a"}
+    opened = expect(api.get(f"/jobs/{draft(api, year)[0]}/points", params=wanted))
+    assert opened["evidence"]["source"].startswith(f"{year.ids[0]}/甲、乙【终】.xlsx")
+
+
+@pytest.mark.parametrize("name", ["form", "form.txt", "form.xlsx.pdf", "form.zip"])
+def test_a_return_that_a_job_would_pass_over_is_refused(api, year, name):
+    content = filled(year.one, year, 50, 5)["file"][1]
+    refused = year.one.post(f"{year.path}/returns", files={"file": (name, content)})
+    assert ".xlsx" in expect(refused, 422)["detail"]
+    assert "First" in waiting(api, year)
 
 
 def test_a_provisional_run_cannot_be_published(api, tmp_path):

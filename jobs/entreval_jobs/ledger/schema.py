@@ -6,22 +6,9 @@ A job is a request, and a run is the computation that answers it. Identical jobs
 import re
 import secrets
 
-from sqlalchemy import (
-    JSON,
-    BigInteger,
-    Boolean,
-    Column,
-    Dialect,
-    Double,
-    ForeignKey,
-    Index,
-    Integer,
-    MetaData,
-    Table,
-    TypeDecorator,
-    UniqueConstraint,
-    types,
-)
+import sqlalchemy as sql
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, ForeignKey, Index, Integer, Table
+from sqlalchemy.schema import SchemaItem, UniqueConstraint
 
 ACTIVE = ("queued", "running")
 WITH_RESULT = ("succeeded", "partial")
@@ -31,13 +18,13 @@ PLANNING = -1
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
-class Text(TypeDecorator[str]):
+class Text(sql.TypeDecorator[str]):
     """Any string: the characters that PostgreSQL cannot hold become U+FFFD."""
 
-    impl = types.Text
+    impl = sql.Text
     cache_ok = True
 
-    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+    def process_bind_param(self, value: str | None, dialect: sql.Dialect) -> str | None:
         return value and _UNSTORABLE.sub("\ufffd", value)
 
 
@@ -45,21 +32,26 @@ def new_id() -> str:
     return secrets.token_hex(12)
 
 
-metadata = MetaData()
+metadata = sql.MetaData()
 Serial = BigInteger().with_variant(Integer, "sqlite")
+
+
+def _created(name: str, *columns: SchemaItem) -> Table:
+    """A table of things that callers create, name by `id`, and list in the order of `number`."""
+    number = Column("number", Serial, primary_key=True)
+    id = Column("id", Text, nullable=False, unique=True)
+    created_at = Column("created_at", Double, nullable=False)
+    return Table(name, metadata, number, id, created_at, *columns)
+
 
 installation = Table("installation", metadata, Column("id", Text, primary_key=True))
 
-tokens = Table(
+tokens = _created(
     "tokens",
-    metadata,
-    Column("number", Serial, primary_key=True),
-    Column("id", Text, nullable=False, unique=True),
     Column("digest", Text, nullable=False, unique=True),
     Column("name", Text, nullable=False),
     Column("role", Text, nullable=False),
     Column("institution", Text),
-    Column("created_at", Double, nullable=False),
     Column("expires_at", Double, nullable=False),
     Column("revoked_at", Double),
 )
@@ -80,11 +72,8 @@ audit = Table(
     Index("audit_by_actor", "actor", "number"),
 )
 
-datasets = Table(
+datasets = _created(
     "datasets",
-    metadata,
-    Column("number", Serial, primary_key=True),
-    Column("id", Text, nullable=False, unique=True),
     Column("institution", Text),
     Column("label", Text, nullable=False),
     Column("version", Integer, nullable=False),
@@ -96,8 +85,16 @@ datasets = Table(
     Column("columns", JSON, nullable=False),
     Column("rows", BigInteger),
     Column("notices", JSON, nullable=False),
-    Column("created_at", Double, nullable=False),
     Index("datasets_by_label", "institution", "label", "number"),
+)
+
+# So that a label's next version does not take the number of one that was deleted.
+deleted_versions = Table(
+    "deleted_versions",
+    metadata,
+    Column("label", Text, nullable=False, index=True),
+    Column("institution", Text),
+    Column("version", Integer, nullable=False),
 )
 
 runs = Table(
@@ -121,11 +118,8 @@ runs = Table(
     Column("unit_seconds", Double),
 )
 
-jobs = Table(
+jobs = _created(
     "jobs",
-    metadata,
-    Column("number", Serial, primary_key=True),
-    Column("id", Text, nullable=False, unique=True),
     Column("run_id", Text, ForeignKey("runs.id"), nullable=False, index=True),
     Column("kind", Text, nullable=False),
     Column("params", JSON, nullable=False),
@@ -133,7 +127,6 @@ jobs = Table(
     Column("status", Text, nullable=False),
     Column("cached", Boolean, nullable=False),
     Column("created_by", Text, nullable=False),
-    Column("created_at", Double, nullable=False),
     Column("started_at", Double),
     Column("ended_at", Double),
     Column("idempotency_key", Text),
@@ -201,11 +194,8 @@ turns = Table(
     Column("sent_at", Double, nullable=False),
 )
 
-schedules = Table(
+schedules = _created(
     "schedules",
-    metadata,
-    Column("number", Serial, primary_key=True),
-    Column("id", Text, nullable=False, unique=True),
     Column("name", Text, nullable=False),
     Column("institution", Text),
     Column("kind", Text, nullable=False),
@@ -216,15 +206,11 @@ schedules = Table(
     Column("next_at", Double, index=True),
     Column("last_job", Text),
     Column("last_error", Text),
-    Column("created_at", Double, nullable=False),
 )
 
 # A year's call for returns, on the study that has this label.
-collections = Table(
+collections = _created(
     "collections",
-    metadata,
-    Column("number", Serial, primary_key=True),
-    Column("id", Text, nullable=False, unique=True),
     Column("label", Text, nullable=False),
     Column("year", Text, nullable=False),
     Column("open", Boolean, nullable=False),
@@ -232,15 +218,11 @@ collections = Table(
     Column("title", Text, nullable=False),
     Column("institutions", JSON, nullable=False),
     Column("experts", JSON, nullable=False),
-    Column("created_at", Double, nullable=False),
     UniqueConstraint("label", "year", name="one_collection_a_year"),
 )
 
-returns = Table(
+returns = _created(
     "returns",
-    metadata,
-    Column("number", Serial, primary_key=True),
-    Column("id", Text, nullable=False, unique=True),
     Column("collection_id", Text, ForeignKey("collections.id"), nullable=False, index=True),
     Column("institution", Text),
     Column("expert", Text),
@@ -249,7 +231,16 @@ returns = Table(
     Column("size", BigInteger, nullable=False),
     Column("location", Text, nullable=False, index=True),
     Column("notices", JSON, nullable=False),
-    Column("created_at", Double, nullable=False),
+)
+
+# What each copy of a study's returns holds. `sender` is an institution or an expert.
+bundled_returns = Table(
+    "bundled_returns",
+    metadata,
+    Column("dataset_id", Text, ForeignKey("datasets.id", ondelete="CASCADE"), primary_key=True),
+    Column("collection_id", Text, ForeignKey("collections.id"), primary_key=True),
+    Column("sha256", Text, primary_key=True),
+    Column("sender", Text, nullable=False),
 )
 
 # An edition outlives its job, so `job_id` is no foreign key.

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from itertools import takewhile
 from typing import Any, Literal
 
@@ -125,7 +125,7 @@ def _outcome(attempt: Attempt, most_attempts: int) -> dict[str, Any]:
         "lease": None,
         "seconds": attempt.seconds,
         "set_aside": attempt.set_aside or None,
-        "problems": None if again else [fault.model_dump() for fault in attempt.faults] or None,
+        "problems": None if again else [asdict(fault) for fault in attempt.faults] or None,
     }
 
 

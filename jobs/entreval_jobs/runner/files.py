@@ -29,9 +29,7 @@ class RunFiles(Mapping[str, Path]):
         self._found: dict[str, Row | None] = {}
 
     def __getitem__(self, name: str) -> Path:
-        if name not in self._found:
-            self._found[name] = self._service.ledger.row(_ONE, name=name, **self._scope)
-        if (row := self._found[name]) is None:
+        if (row := self.entry(name)) is None:
             raise KeyError(name)
         return self.path_of(row)
 
@@ -40,6 +38,11 @@ class RunFiles(Mapping[str, Path]):
 
     def __len__(self) -> int:
         return len(self.entries())
+
+    def entry(self, name: str) -> Row | None:
+        if name not in self._found:
+            self._found[name] = self._service.ledger.row(_ONE, name=name, **self._scope)
+        return self._found[name]
 
     def entries(self) -> dict[str, Row]:
         rows = self._service.ledger.rows(_ALL, **self._scope)

@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 
 from sqlalchemy import ColumnElement, case, delete, insert, select, update
 
@@ -86,6 +86,6 @@ def take_back(service: Service, which: ColumnElement[bool], *, blame: bool = Tru
                     count=most,
                 )
             unexplained = own.where(units.c.status == "lost", units.c.problems.is_(None))
-            db.execute(unexplained.values(problems=[Fault(message=message).model_dump()]))
+            db.execute(unexplained.values(problems=[asdict(Fault(message=message))]))
             settle(db, run, stage)
             log.warning("Took units back from a worker", extra={"job": run_id})

@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from sqlalchemy import Connection, delete, func, insert, select
 from entreval.errors import InputError, Place, Problem
 from entreval.hashes import file_hash
 from entreval.language import _
+from entreval_jobs.folders import FolderFiles
 from entreval_jobs.ledger import schema
 from entreval_jobs.ledger.database import Ledger, sqlite_url
 from entreval_jobs.service.context import Service
@@ -18,6 +20,7 @@ from entreval_jobs.service.store import Store
 
 LEDGER_FILE = "ledger.sqlite"
 MANIFEST_FILE = "backup.json"
+BACKUP_FORMAT = 1
 _PASSING = (schema.workers, schema.sessions, schema.failed_sign_ins)
 _COPIED = [table for table in schema.metadata.sorted_tables if table not in _PASSING]
 
@@ -25,7 +28,7 @@ _COPIED = [table for table in schema.metadata.sorted_tables if table not in _PAS
 class Manifest(BaseModel):
     """Each file's SHA-256 as it was backed up. Backups travel, and may arrive incomplete."""
 
-    format: int = 1
+    format: int = BACKUP_FORMAT
     files: dict[str, str]
 
 
@@ -42,37 +45,42 @@ def back_up(service: Service, out: Path) -> None:
             with service.store.removal_lock(), ledger.write() as db:
                 with service.ledger.snapshot() as source:
                     _copy_rows(source, db)
-                _copy_files(db, service.store, store)
+                _copy_files(_locations(db, service.store), service.store, store)
         shutil.copy(service.store.marker, store.marker)
         store.make_durable([store.marker, _write_manifest(store.root)])
         store.root.rename(out)
 
 
 def _write_manifest(root: Path) -> Path:
-    paths = (path for path in sorted(root.rglob("*")) if path.is_file())
-    hashes = {path.relative_to(root).as_posix(): file_hash(path) for path in paths}
+    hashes = {name: file_hash(path) for name, path in FolderFiles(root).items()}
     manifest = root / MANIFEST_FILE
     manifest.write_text(Manifest(files=hashes).model_dump_json(indent=1), encoding="utf-8")
     return manifest
 
 
-def _check_whole(backup: Path) -> None:
-    manifest = backup / MANIFEST_FILE
-    if not manifest.is_file():
+def _check_whole(backup: Path) -> set[str]:
+    """The names of the backup's files."""
+    place = Place(str(backup / MANIFEST_FILE))
+    if not (backup / MANIFEST_FILE).is_file():
         message = _("This folder holds no backup: it has no {name}.", name=MANIFEST_FILE)
         raise InputError(Problem(message, Place(str(backup))))
-    message = _("This file is missing, or has changed since the backup. Nothing was restored.")
     try:
-        hashes = Manifest.model_validate_json(manifest.read_bytes()).files
+        manifest = Manifest.model_validate_json((backup / MANIFEST_FILE).read_bytes())
     except ValidationError as error:
-        raise InputError(Problem(message, Place(str(manifest)))) from error
-    damaged = [
-        Problem(message, Place(str(path)))
-        for name, expected in hashes.items()
-        if not (path := backup / name).is_file() or file_hash(path) != expected
-    ]
-    if damaged:
-        raise InputError(*damaged)
+        raise _damaged(backup, [MANIFEST_FILE]) from error
+    if manifest.format > BACKUP_FORMAT:
+        raise InputError(Problem(_("A newer entreval wrote this file. Upgrade to open it."), place))
+    present = FolderFiles(backup)
+    names = set(present)
+    hashes = {LEDGER_FILE: ""} | manifest.files
+    if changed := [n for n in hashes if n not in names or file_hash(present[n]) != hashes[n]]:
+        raise _damaged(backup, changed)
+    return set(hashes)
+
+
+def _damaged(backup: Path, names: Iterable[str]) -> InputError:
+    message = _("This file is missing, or has changed since the backup. Nothing was restored.")
+    return InputError(*(Problem(message, Place(str(backup / name))) for name in names))
 
 
 def restore(service: Service, backup: Path) -> None:
@@ -84,13 +92,16 @@ def restore(service: Service, backup: Path) -> None:
             "before its first start makes a token."
         )
         raise InputError(message)
-    _check_whole(backup)
+    checked = _check_whole(backup)
     with tempfile.TemporaryDirectory(dir=service.store.incoming) as folder:
         shutil.copyfile(backup / LEDGER_FILE, Path(folder, LEDGER_FILE))
         with closing(Ledger(sqlite_url(Path(folder, LEDGER_FILE)))) as ledger:
             ledger.migrate()
             with ledger.snapshot() as source:
-                _copy_files(source, Store(backup), service.store)
+                locations = _locations(source, Store(backup))
+                if unchecked := locations - checked:
+                    raise _damaged(backup, sorted(unchecked))
+                _copy_files(locations, Store(backup), service.store)
                 with service.ledger.write() as db:
                     own = db.scalar(select(schema.installation.c.id))
                     _copy_rows(source, db)
@@ -119,8 +130,7 @@ def _locations(db: Connection, store: Store) -> set[str]:
     }
 
 
-def _copy_files(db: Connection, source: Store, target: Store) -> None:
-    locations = _locations(db, source)
+def _copy_files(locations: set[str], source: Store, target: Store) -> None:
     for location in locations:
         (target.root / location).parent.mkdir(parents=True, exist_ok=True)
         (target.root / location).unlink(missing_ok=True)  # an interrupted restore's, read-only

@@ -1,6 +1,5 @@
 """Studies that the service zips itself: one sent as loose files, a blank one, and the example."""
 
-import shutil
 import tempfile
 import zipfile
 from collections.abc import Iterable
@@ -26,15 +25,12 @@ def upload_bundle(
     label: str | None = None,
 ) -> Dataset:
     """Store a study's tables, each a name and its content, as one zip."""
-    with tempfile.TemporaryFile(dir=service.store.incoming) as packed:
-        with zipfile.ZipFile(packed, "w") as zipped:
-            for sent, stream in sorted(files, key=lambda file: file[0]):
-                if (name := PureWindowsPath(sent).name) in zipped.namelist():
-                    raise invalid("file", _("Two of these files are named {name}.", name=name))
-                # An entry with no date makes the same files give the same zip, and a cached job.
-                with zipped.open(zipfile.ZipInfo(name), "w") as entry:
-                    shutil.copyfileobj(stream, entry)
-        packed.seek(0)
+    members: dict[str, IO[bytes]] = {}
+    for sent, stream in sorted(files, key=lambda file: file[0]):
+        if (name := PureWindowsPath(sent).name) in members:
+            raise invalid("file", _("Two of these files are named {name}.", name=name))
+        members[name] = stream
+    with service.store.zipping(members.items()) as packed:
         return upload_dataset(service, caller, "study.zip", packed, label)
 
 

@@ -1,11 +1,11 @@
-"""What the province should know before a step that is hard to take back. None of it refuses."""
+"""What the province should know before a step that is hard to take back."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from sqlalchemy import select
 
-from entreval_jobs.ledger.schema import collections, datasets, returns
+from entreval_jobs.ledger.schema import datasets
 from entreval_jobs.service.access import Caller
 from entreval_jobs.service.collections import awaiting_study
 from entreval_jobs.service.context import Service
@@ -13,13 +13,14 @@ from entreval_jobs.service.datasets import get_dataset, newest_version
 from entreval_jobs.service.evaluations import evaluation_in
 from entreval_jobs.service.jobs import get_job
 from entreval_jobs.service.outputs import files_of
+from entreval_jobs.service.return_bundles import changed_since
 
 
 @dataclass(frozen=True)
 class Omissions:
     """Of those who sent no figures, the `unscored` are ranked all the same, and the `absent` not.
 
-    The `late` sent a return after the job was submitted.
+    The `late` have a return that the job did not read, or had theirs withdrawn.
     """
 
     unscored: list[str]
@@ -36,20 +37,13 @@ def omissions_of(service: Service, caller: Caller, job_id: str) -> Omissions:
     flags, ranked = written.flags, set(written.standings["institution"])
     silent = [] if flags is None else list(flags["institution"][flags["kind"] == "no return"])
     study = get_dataset(service, caller, job.params["study"])
-    since = (
-        select(returns.c.institution, returns.c.expert)
-        .join(collections, collections.c.id == returns.c.collection_id)
-        .where(collections.c.label == study.label)
-        .where(returns.c.created_at > job.created_at.timestamp())
-        .where(collections.c.year == (written.result["year"] or ""))
-    )
     with service.ledger.snapshot() as db:
-        late = {row.institution or row.expert for row in db.execute(since)}
+        late = changed_since(db, job_id, study.label, written.result["year"] or "")
         newest = newest_version(db, study.institution, study.label)
     return Omissions(
         unscored=[code for code in silent if code in ranked],
         absent=[code for code in silent if code not in ranked],
-        late=sorted(late),
+        late=late,
         newer_study=newest is not None and newest.sha256 != study.sha256,
     )
 

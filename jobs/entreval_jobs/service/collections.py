@@ -10,19 +10,18 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel, Field
-from sqlalchemy import delete, insert, select, update
+from sqlalchemy import insert, select, update
 
 from entreval.language import _
 from entreval_jobs.ledger.database import Row
 from entreval_jobs.ledger.schema import collections, datasets, new_id, returns
-from entreval_jobs.runner.removals import carry_out_removals, plan_removal
 from entreval_jobs.service.access import Caller
 from entreval_jobs.service.audit import record
 from entreval_jobs.service.context import Service
 from entreval_jobs.service.datasets import newest_version
-from entreval_jobs.service.inspection import one_at_a_time
-from entreval_jobs.service.pages import Name, Request
-from entreval_jobs.service.refusals import Conflict, NotFound, invalid, refusing
+from entreval_jobs.service.inspection import HEAVY_WORK
+from entreval_jobs.service.pages import Items, Name, Request
+from entreval_jobs.service.refusals import NotFound, invalid, refusing
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -61,10 +60,6 @@ class Collection(BaseModel):
     created_at: datetime
 
 
-class Collections(BaseModel):
-    items: list[Collection]
-
-
 def open_collection(service: Service, caller: Caller, wanted: NewCollection) -> Collection:
     """Opening a study's year again gives the same collection, with its returns."""
     caller.require("admin", "analyst")
@@ -89,7 +84,7 @@ def open_collection(service: Service, caller: Caller, wanted: NewCollection) -> 
 def awaiting_study(service: Service, dataset: Row, returned: Path | None = None) -> Study:
     from entreval.study.loading import load_study
 
-    with one_at_a_time():
+    with HEAVY_WORK:
         return load_study(service.store.root / dataset.location, returned, complete=False)
 
 
@@ -168,13 +163,13 @@ def get_collection(service: Service, caller: Caller, collection_id: str) -> Coll
     return _described(service, caller, *find_collection(service, caller, collection_id))
 
 
-def list_collections(service: Service, caller: Caller) -> Collections:
+def list_collections(service: Service, caller: Caller) -> Items[Collection]:
     """The newest first."""
     rows = service.ledger.rows(
         select(collections).order_by(collections.c.number.desc()).limit(_NEWEST)
     )
     current = (_up_to_date(service, row) for row in rows)
-    return Collections(
+    return Items(
         items=[
             _described(service, caller, row, study) for row, study in current if _sees(caller, row)
         ]
@@ -192,17 +187,3 @@ def set_collection_open(
         )
         record(db, caller, "collection.open" if state.open else "collection.close", collection_id)
     return get_collection(service, caller, collection_id)
-
-
-def delete_collection(service: Service, caller: Caller, collection_id: str) -> None:
-    """Remove a closed collection and its returns. Jobs and editions that used them stay whole."""
-    caller.require("admin", "analyst")
-    if find_collection(service, caller, collection_id)[0].open:
-        raise Conflict(_("Close the collection first. Deleting it deletes every return in it."))
-    with service.ledger.write() as db:
-        removal = delete(returns).where(returns.c.collection_id == collection_id)
-        for location in set(db.scalars(removal.returning(returns.c.location))):
-            plan_removal(db, "upload", location)
-        db.execute(delete(collections).where(collections.c.id == collection_id))
-        record(db, caller, "collection.delete", collection_id)
-    carry_out_removals(service, patience=5)

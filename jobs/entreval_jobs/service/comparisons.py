@@ -13,7 +13,7 @@ from entreval_jobs.results import RESULT
 from entreval_jobs.service.access import Caller
 from entreval_jobs.service.context import Service
 from entreval_jobs.service.editions import edition_files
-from entreval_jobs.service.inspection import one_at_a_time
+from entreval_jobs.service.inspection import HEAVY_WORK
 from entreval_jobs.service.outputs import files_of
 from entreval_jobs.service.pages import Name, Request
 from entreval_jobs.service.refusals import refusing
@@ -48,7 +48,7 @@ def compare_runs(service: Service, caller: Caller, pair: Pair) -> Changes:
     from entreval_jobs.comparison import compare_results
 
     runs = [_run(service, caller, either_id) for either_id in (pair.before, pair.after)]
-    with one_at_a_time(), refusing(""):
+    with HEAVY_WORK, refusing(""):
         return compare_results(*runs)
 
 

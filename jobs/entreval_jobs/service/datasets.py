@@ -1,17 +1,16 @@
 """Data sets: uploaded studies and tables. Those that share a label are versions of one another."""
 
 import time
+from dataclasses import asdict
 from datetime import datetime
 from typing import IO, Literal
 
 from pydantic import BaseModel, Field
-from sqlalchemy import Connection, delete, exists, func, insert, select
+from sqlalchemy import Connection, func, insert, select
 
 from entreval.tables.limits import MEGABYTE
 from entreval_jobs.ledger.database import Row
-from entreval_jobs.ledger.schema import datasets, job_inputs, jobs, new_id, runs
-from entreval_jobs.runner.removals import carry_out_removals, plan_removal
-from entreval_jobs.runner.runs import cancel_if_unwanted
+from entreval_jobs.ledger.schema import datasets, deleted_versions, new_id
 from entreval_jobs.service.access import Caller
 from entreval_jobs.service.audit import record
 from entreval_jobs.service.context import Service
@@ -19,6 +18,7 @@ from entreval_jobs.service.inspection import Contents, inspect
 from entreval_jobs.service.pages import Name, Page, Paging, page_of
 from entreval_jobs.service.refusals import Fault, faults_of, refusing
 from entreval_jobs.service.store import Received
+from entreval_jobs.unit import file_stem
 
 
 class Dataset(BaseModel):
@@ -51,11 +51,33 @@ def upload_dataset(
         with refusing("file"):
             contents = inspect(received.path)
         with service.ledger.write() as db:
-            row = add_dataset(service, db, caller, received, contents, label or received.path.name)
+            label = label or _usual_label(db, caller, received)
+            row = _add(service, db, caller, received, contents, label)
     return Dataset.model_validate(row._asdict())
 
 
-def add_dataset(
+def _usual_label(db: Connection, caller: Caller, received: Received) -> str:
+    """A collection or a schedule may follow the plainer name that 0.1.0 gave such a file."""
+    plainer = file_stem(received.path.stem) + received.path.suffix
+    return plainer if newest_version(db, caller.institution, plainer) else received.path.name
+
+
+def add_if_changed(
+    service: Service,
+    db: Connection,
+    caller: Caller,
+    received: Received,
+    contents: Contents,
+    label: str,
+) -> Row:
+    """For an input that the service makes itself: the label's newest version, holding this file."""
+    newest = newest_version(db, caller.institution, label)
+    if newest and newest.sha256 == received.sha256:
+        return newest
+    return _add(service, db, caller, received, contents, label)
+
+
+def _add(
     service: Service,
     db: Connection,
     caller: Caller,
@@ -64,12 +86,15 @@ def add_dataset(
     label: str,
 ) -> Row:
     service.store.keep(received)
-    earlier = newest_version(db, caller.institution, label)
+    taken = (
+        select(func.max(table.c.version)).filter_by(institution=caller.institution, label=label)
+        for table in (datasets, deleted_versions)
+    )
     values = {
         "id": new_id(),
         "institution": caller.institution,
         "label": label,
-        "version": earlier.version + 1 if earlier else 1,
+        "version": 1 + max(db.scalar(highest) or 0 for highest in taken),
         "name": received.path.name,
         "sha256": received.sha256,
         "size": received.size,
@@ -77,7 +102,7 @@ def add_dataset(
         "holds": contents.holds,
         "columns": contents.columns,
         "rows": contents.rows,
-        "notices": [fault.model_dump() for fault in faults_of(contents.notices)],
+        "notices": [asdict(fault) for fault in faults_of(contents.notices)],
         "created_at": time.time(),
     }
     row = db.execute(insert(datasets).returning(datasets), values).one()
@@ -99,24 +124,3 @@ def get_dataset(service: Service, caller: Caller, dataset_id: str) -> Dataset:
 def list_datasets(service: Service, caller: Caller, wanted: DatasetFilter) -> Page[Dataset]:
     query = select(datasets).where(caller.sees(datasets))
     return page_of(service.ledger, Dataset, query, datasets, wanted)
-
-
-def delete_dataset(service: Service, caller: Caller, dataset_id: str) -> None:
-    """Remove a data set, with every job that read it, their files and their cache entries."""
-    with service.dispatching() as db:
-        dataset = caller.find(db, datasets, dataset_id)
-        readers = select(job_inputs.c.job_id).where(job_inputs.c.dataset_id == dataset_id)
-        removal = delete(jobs).where(jobs.c.id.in_(readers)).returning(jobs.c.run_id)
-        run_ids = db.scalars(removal).all()
-        for run_id in set(run_ids):
-            if db.scalar(select(exists().where(jobs.c.run_id == run_id))):
-                # A job on another upload of the same file still has a claim to this run.
-                cancel_if_unwanted(db, run_id)
-            else:
-                db.execute(delete(runs).where(runs.c.id == run_id))
-                plan_removal(db, "run", run_id)
-                plan_removal(db, "cache", run_id)
-        db.execute(delete(datasets).where(datasets.c.id == dataset_id))
-        plan_removal(db, "upload", dataset.location)
-        record(db, caller, "dataset.delete", dataset_id, f"{dataset.label}; jobs: {len(run_ids)}")
-    carry_out_removals(service, patience=5)

@@ -19,8 +19,10 @@ from entreval_jobs.ledger.schema import edition_members, editions, jobs, new_id
 from entreval_jobs.results import RESULT
 from entreval_jobs.service.access import Caller
 from entreval_jobs.service.audit import record
+from entreval_jobs.service.cautions import omissions_of
 from entreval_jobs.service.context import Service
-from entreval_jobs.service.inspection import one_at_a_time
+from entreval_jobs.service.evaluations import is_evaluation
+from entreval_jobs.service.inspection import HEAVY_WORK
 from entreval_jobs.service.outputs import ResultFile, files_of
 from entreval_jobs.service.pages import Name, Page, Paging, Request, page_of
 from entreval_jobs.service.refusals import Conflict, NotFound, Refusal, invalid, refusing
@@ -34,6 +36,12 @@ class NewEdition(Request):
     job: Name = Field(description="A finished evaluate or province job of the province's.")
     replaces: Name | None = Field(default=None, description="The edition that this one corrects.")
     reason: str = Field(default="", max_length=2000, description="Universities are not shown it.")
+    accept_missing: bool = Field(
+        default=False, description="Publish although some institutions have sent no figures."
+    )
+    accept_outdated: bool = Field(
+        default=False, description="Publish although the study or its returns have changed since."
+    )
 
 
 class Edition(BaseModel):
@@ -94,32 +102,54 @@ def publish(service: Service, caller: Caller, wanted: NewEdition) -> Edition:
     title, year, edition_id = result.get("title", ""), result.get("year") or "", new_id()
     with service.ledger.snapshot() as db:
         _check_succession(db, caller, title, year, wanted.replaces)
+    if is_evaluation(files) and not wanted.accept_outdated:
+        _check_current(service, caller, job.id)
     folder = service.store.edition_folder(edition_id)
     earlier = service.store.edition_folder(wanted.replaces) if wanted.replaces else None
-    with one_at_a_time(), refusing("job"):
-        freeze(result, files, folder, replaces=earlier, reason=wanted.reason)
+    details = wanted.model_dump(include={"reason", "accept_missing"})
+    with HEAVY_WORK, refusing("job"):
+        freeze(result, files, folder, replaces=earlier, **details)
+    service.store.make_durable(FolderFiles(folder).values())
+    row = {
+        "id": edition_id,
+        "title": title,
+        "year": year,
+        "job_id": job.id,
+        "sha256": edition_hash(folder),
+        "replaces": wanted.replaces,
+        "reason": wanted.reason,
+        "published_by": caller.name,
+    }
+    members = [{"institution": score["institution"]} for score in result["scores"]]
+    accepted = [name for name in ("accept_missing", "accept_outdated") if getattr(wanted, name)]
     try:
-        service.store.make_durable(FolderFiles(folder).values())
-        row = {"id": edition_id, "title": title, "year": year, "job_id": job.id}
-        row |= {
-            "sha256": edition_hash(folder),
-            "replaces": wanted.replaces,
-            "reason": wanted.reason,
-        }
-        members = [
-            {"edition_id": edition_id, "institution": s["institution"]} for s in result["scores"]
-        ]
         with service.ledger.write() as db:
             _check_succession(db, caller, title, year, wanted.replaces)
-            db.execute(
-                insert(editions), row | {"published_by": caller.name, "published_at": time.time()}
-            )
-            db.execute(insert(edition_members), members)
-            record(db, caller, "edition.publish", edition_id, f"{job.id} {row['sha256']}")
+            db.execute(insert(editions), row | {"published_at": time.time()})
+            db.execute(insert(edition_members).values(edition_id=edition_id), members)
+            detail = " ".join([job.id, row["sha256"], *accepted])
+            record(db, caller, "edition.publish", edition_id, detail)
     except Refusal:
         remove_tree(folder)
         raise
     return get_edition(service, caller, edition_id)
+
+
+def _check_current(service: Service, caller: Caller, job_id: str) -> None:
+    from entreval.tables.text import listed
+
+    omitted = omissions_of(service, caller, job_id)
+    if omitted.late:
+        changed = _("These senders' returns have changed: {names}.", names=listed(omitted.late))
+    elif omitted.newer_study:
+        changed = _("The study has a newer version.")
+    else:
+        return
+    message = _(
+        "This run is out of date. {changed} Run it again, or publish it as it is by giving "
+        "accept_outdated."
+    )
+    raise Conflict(message.format(changed=changed))
 
 
 def _check_succession(
@@ -194,7 +224,7 @@ def replay_edition(service: Service, caller: Caller, edition_id: str) -> Replay:
     edition = get_edition(service, caller, edition_id)
     folder = service.store.edition_folder(edition.id)
     try:
-        with one_at_a_time():
+        with HEAVY_WORK:
             count = replay(folder)
         if edition_hash(folder) != edition.sha256:
             raise InputError(

@@ -11,8 +11,9 @@ from typing import Literal
 from entreval.errors import InputError, Place, Problem, Problems
 from entreval.language import Language, _, current_language, speaking
 
-# A check holds a table in memory, so a crowd of uploads must wait its turn.
-_CHECKS = threading.Semaphore(2)
+HEAVY_WORK = threading.Semaphore(2)
+"""A request that holds a table in memory holds this, once. It admits two, so that one large file
+cannot stop all others."""
 _SMALL_BYTES = 16 * 2**20
 
 
@@ -24,15 +25,9 @@ class Contents:
     notices: tuple[Problem, ...] = ()
 
 
-def one_at_a_time() -> threading.Semaphore:
-    """Hold this for heavy work in a request. It admits two, so a large file cannot stop all
-    others. Never hold it twice."""
-    return _CHECKS
-
-
 def inspect(path: Path) -> Contents:
     """What the file holds. Raises `InputError` if no job could read it."""
-    with one_at_a_time():
+    with HEAVY_WORK:
         if max(path.stat().st_size, _inflated_size(path)) <= _SMALL_BYTES:
             return _read(path)
         return _parquet_footer(path) or _read_apart(path)

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 from sqlalchemy import bindparam, select
 
 from entreval.language import _
+from entreval_jobs.ledger.database import Row
 from entreval_jobs.ledger.schema import ACTIVE, WITH_RESULT, jobs
 from entreval_jobs.results import RESULT
 from entreval_jobs.runner.files import RunFiles
@@ -14,9 +15,12 @@ from entreval_jobs.service.access import Caller
 from entreval_jobs.service.audit import record
 from entreval_jobs.service.context import Service
 from entreval_jobs.service.refusals import Conflict, NotFound
-from entreval_jobs.unit import SCRATCH
+from entreval_jobs.service.student_choices import withheld
 
-_JOB = select(jobs.c.run_id, jobs.c.status, jobs.c.institution).where(jobs.c.id == bindparam("id"))
+_JOB = select(*jobs.c["run_id", "kind", "status", "institution", "created_at"]).where(
+    jobs.c.id == bindparam("id")
+)
+WITHHELD = "withheld.txt"
 
 
 class ResultFile(BaseModel):
@@ -25,21 +29,18 @@ class ResultFile(BaseModel):
     owner: str | None
 
 
-def files_of(service: Service, caller: Caller, job_id: str) -> RunFiles:
-    """The files of a job that has a result, and that the caller may see."""
+def _finished(service: Service, caller: Caller, job_id: str) -> Row:
     job = caller.check(service.ledger.row(_JOB, id=job_id))
     if job.status in ACTIVE:
         raise Conflict(_("This job has not ended yet."))
     if job.status not in WITH_RESULT:
         raise Conflict(_("This job ended with no result."))
-    return RunFiles(service, job.run_id)
+    return job
 
 
-def _path(files: Mapping[str, Path], name: str) -> Path:
-    path = None if name.startswith(SCRATCH) else files.get(name)
-    if path is None:
-        raise NotFound(_("This job wrote no such file."))
-    return path
+def files_of(service: Service, caller: Caller, job_id: str) -> RunFiles:
+    """The files of a job that has a result, and that the caller may see."""
+    return RunFiles(service, _finished(service, caller, job_id).run_id)
 
 
 def derived(
@@ -58,29 +59,44 @@ def derived(
 
 
 def result_json(service: Service, caller: Caller, job_id: str) -> bytes:
-    return derived(service, caller, job_id, RESULT, lambda files: _path(files, RESULT).read_bytes())
+    return derived(service, caller, job_id, RESULT, lambda files: files[RESULT].read_bytes())
 
 
 def list_files(service: Service, caller: Caller, job_id: str) -> list[ResultFile]:
-    entries = files_of(service, caller, job_id).entries()
-    return [
-        ResultFile(name=name, size=row.size, owner=row.owner)
-        for name, row in entries.items()
-        if not name.startswith(SCRATCH)
-    ]
+    entries = files_of(service, caller, job_id).entries().values()
+    return [ResultFile.model_validate(row._asdict()) for row in entries]
 
 
 def download(service: Service, caller: Caller, job_id: str, name: str) -> Path:
     """Where one of the job's files is. The audit trail notes who took it."""
-    path = _path(files_of(service, caller, job_id), name)
+    job = _finished(service, caller, job_id)
+    files = RunFiles(service, job.run_id)
+    if (entry := files.entry(name)) is None:
+        raise NotFound(_("This job wrote no such file."))
+    if withheld(service, job, [entry]):
+        raise Conflict(_why_withheld())
     with service.ledger.write() as db:
         record(db, caller, "job.download", job_id, name)
-    return path
+    return files.path_of(entry)
 
 
-def download_all(service: Service, caller: Caller, job_id: str) -> dict[str, Path]:
-    files = files_of(service, caller, job_id)
+def download_all(service: Service, caller: Caller, job_id: str) -> dict[str, Path | bytes]:
+    """Where the files are, by name. A note stands in for any that are withheld."""
+    job = _finished(service, caller, job_id)
+    files = RunFiles(service, job.run_id)
+    entries = files.entries()
+    given: dict[str, Path | bytes] = {name: files.path_of(row) for name, row in entries.items()}
+    if names := withheld(service, job, entries.values()):
+        for name in names:
+            del given[name]
+        given[WITHHELD] = "\n".join([_why_withheld(), *names, ""]).encode()
     with service.ledger.write() as db:
         record(db, caller, "job.download", job_id, "*")
-    entries = files.entries().items()
-    return {name: files.path_of(row) for name, row in entries if not name.startswith(SCRATCH)}
+    return given
+
+
+def _why_withheld() -> str:
+    return _(
+        "A student was deleted after this job was submitted, so its files that name students are "
+        "withheld. Submit the job again to get them without that student."
+    )

@@ -1,7 +1,7 @@
 """Lists, a page at a time. A page starts from a row's number, so each costs the same."""
 
 from collections.abc import Sequence
-from typing import Annotated, Generic, TypeVar
+from typing import Annotated, Any, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 from sqlalchemy import ColumnElement, Table
@@ -28,8 +28,16 @@ class Paging(Request):
         return [table.c[name] == value for name, value in wanted.items()]
 
 
-class Page(BaseModel, Generic[Item]):
+class Items(BaseModel, Generic[Item]):
     items: list[Item]
+
+    @classmethod
+    def model_parametrized_name(cls, params: tuple[type[Any], ...]) -> str:
+        """OpenAPI allows no brackets in a schema's name."""
+        return params[0].__name__ + cls.__name__
+
+
+class Page(Items[Item], Generic[Item]):
     next: int | None = Field(description="The `cursor` of the next page, if there is one.")
 
 

@@ -26,7 +26,7 @@ from entreval_jobs.runner.files import RunFiles
 from entreval_jobs.service.access import Caller
 from entreval_jobs.service.context import Service
 from entreval_jobs.service.outputs import files_of
-from entreval_jobs.service.pages import Name
+from entreval_jobs.service.pages import Items, Name
 from entreval_jobs.service.refusals import Fault, Invalid, NotFound, invalid
 from entreval_jobs.service.student_choices import (
     RECOMMENDING,
@@ -72,10 +72,6 @@ class Recommendations(BaseModel):
 class Attribute(BaseModel):
     name: str
     values: list[str] | None = Field(description="A category's known values; null for a number.")
-
-
-class Attributes(BaseModel):
-    items: list[Attribute]
 
 
 @dataclass(frozen=True)
@@ -166,18 +162,17 @@ def list_for_new_student(
     return Recommendations(student=None, institution=trained.job.institution or home, items=items)
 
 
-def attributes_of(service: Service, caller: Caller, job_id: str, whose: Whose) -> Attributes:
+def attributes_of(service: Service, caller: Caller, job_id: str, whose: Whose) -> Items[Attribute]:
     """The attributes that place a new student, strongest first: what a form should ask for."""
     trained = _trained(service, caller, job_id, whose)
     model = _MODELS.get(trained.model_of(trained.home_of(None)))
     values = {each.name: getattr(each, "values", None) for each in model.encoder.attributes}
-    return Attributes(items=[Attribute(name=n, values=values[n]) for n in model.cohorts.attributes])
+    return Items(items=[Attribute(name=n, values=values[n]) for n in model.cohorts.attributes])
 
 
 def _encoded(model: Model, wanted: NewStudent) -> Array:
     import pandas as pd
 
-    from entreval.recommend.students import encoded
     from entreval.tables.text import key, listed
     from entreval.tables.typed import table_of
 
@@ -187,7 +182,7 @@ def _encoded(model: Model, wanted: NewStudent) -> Array:
         message = _("The model knows none of these. It knows: {names}.", names=listed(known))
         raise invalid("attributes", message)
     try:
-        return encoded(model.encoder, table_of(pd.DataFrame(wanted.attributes, [0]), Place()))
+        return model.encoder.encode(table_of(pd.DataFrame(wanted.attributes, [0]), Place()))
     except InputError as error:
         faults = [
             Fault(field=f"attributes.{p.place.column}", message=p.message) for p in error.problems

@@ -2,35 +2,24 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
-from entreval.errors import (
-    MOST_PROBLEMS_SHOWN,
-    EntrevalError,
-    InputError,
-    Place,
-    Problem,
-    reason_of,
-)
+from entreval.errors import MOST_PROBLEMS_SHOWN, EntrevalError, InputError, Place, Problem
+from entreval.validation import reason_of
 
 
-class Fault(BaseModel):
+@dataclass(frozen=True, kw_only=True)
+class Fault(Place):
     """One thing that is wrong: in a field of the request, or at a place in a file."""
 
     message: str
     field: str = ""
-    file: str = ""
-    sheet: str = ""
-    row: int | None = None
-    column: str = ""
-    letter: str = ""
 
     def __str__(self) -> str:
-        place = Place(self.file, self.sheet, self.row, self.column, self.letter)
-        text = str(Problem(self.message, place))
-        return f"{self.field}: {text}" if self.field and not self.file else text
+        parts = ("" if self.file else self.field, super().__str__(), self.message)
+        return ": ".join(filter(None, parts))
 
 
 def faults_of(problems: Iterable[Problem], field: str = "") -> list[Fault]:
@@ -95,5 +84,5 @@ def refusing(field: str) -> Iterator[None]:
 def field_faults(error: ValidationError, *parents: str) -> list[Fault]:
     return [
         Fault(field=".".join(map(str, (*parents, *fault["loc"]))), message=reason_of(fault))
-        for fault in error.errors()
+        for fault in error.errors()[:MOST_PROBLEMS_SHOWN]
     ]

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import tempfile
 import time
-from dataclasses import replace
+from dataclasses import asdict, replace
 from datetime import datetime
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
 from pydantic import BaseModel, Field
-from sqlalchemy import delete, func, insert, select
+from sqlalchemy import ColumnElement, delete, func, insert, select
 
 from entreval.errors import InputError, Place, Problem
 from entreval.language import _
@@ -73,11 +73,13 @@ def _with_study(service: Service, caller: Caller, collection_id: str) -> tuple[R
     return collection, dataset
 
 
+def _sent_by(collection: Row, institution: str | None) -> list[ColumnElement[bool]]:
+    return [returns.c.collection_id == collection.id, returns.c.institution == institution]
+
+
 def _newest(service: Service, collection: Row, institution: str) -> Path | None:
-    same = (returns.c.collection_id == collection.id, returns.c.institution == institution)
-    row = service.ledger.row(
-        select(returns).where(*same).order_by(returns.c.number.desc()).limit(1)
-    )
+    own = select(returns).where(*_sent_by(collection, institution))
+    row = service.ledger.row(own.order_by(returns.c.number.desc()).limit(1))
     return service.store.root / row.location if row else None
 
 
@@ -108,6 +110,13 @@ def form_for(
         return path.name, path.read_bytes()
 
 
+def is_form_name(name: str) -> bool:
+    """Whether a job reads a return of this name."""
+    from entreval.tables.reading import SUFFIXES
+
+    return Path(name).suffix.lower() in SUFFIXES - {".txt"}
+
+
 def send_return(
     service: Service, caller: Caller, collection_id: str, name: str, stream: IO[bytes]
 ) -> Return:
@@ -128,29 +137,20 @@ def send_return(
             "sha256": received.sha256,
             "size": received.size,
             "location": received.location,
-            "notices": [fault.model_dump() for fault in faults_of(notices)],
+            "notices": [asdict(fault) for fault in faults_of(notices)],
             "created_at": time.time(),
         }
-        same = (returns.c.collection_id == collection.id, returns.c.institution == institution)
         with service.ledger.write() as db:
             still = db.execute(select(collections).where(collections.c.id == collection.id)).first()
             _check_open(caller, still)
-            if (
-                caller.institution
-                and db.execute(select(func.count()).where(*same)).scalar_one() >= MOST_RETURNS_EACH
-            ):
-                raise Busy(
-                    _("A university may send {count} returns at most.", count=MOST_RETURNS_EACH)
-                )
+            sent = select(func.count()).where(*_sent_by(collection, institution))
+            if caller.institution and db.execute(sent).scalar_one() >= MOST_RETURNS_EACH:
+                message = _("A university may send {count} returns at most.")
+                raise Busy(message.format(count=MOST_RETURNS_EACH))
             service.store.keep(received)
             db.execute(insert(returns), values)
-            record(
-                db,
-                caller,
-                "return.send",
-                values["id"],
-                f"{institution or expert} {received.sha256}",
-            )
+            detail = f"{institution or expert} {received.sha256}"
+            record(db, caller, "return.send", values["id"], detail)
     return Return.model_validate(values)
 
 
@@ -165,6 +165,9 @@ def _sender(caller: Caller, collection: Row, path: Path) -> tuple[str | None, st
     from entreval.study.years import year_of
     from entreval.tables.reading import open_table
 
+    if not is_form_name(path.name):
+        message = _("Send the form itself, not zipped, with a name that ends in .xlsx or .csv.")
+        raise InputError(Problem(message, Place(path.name)))
     table = open_table(path, expect=FORM_HEADERS)
     senders = senders_of(table)
     first = senders[0]

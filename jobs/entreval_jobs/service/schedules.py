@@ -74,7 +74,7 @@ def _first_due(wanted: NewSchedule) -> float:
     try:
         due = _next_at(wanted.cron, wanted.timezone, time.time())
     except (CronSimError, ValueError) as error:
-        raise invalid("cron", f"{error}. {message}") from error
+        raise invalid("cron", message) from error
     if due is None or len(wanted.cron.split()) != 5:
         raise invalid("cron", message)
     return due

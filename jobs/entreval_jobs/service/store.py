@@ -10,8 +10,10 @@ editions/EDITION/NAME          a published edition
 
 import hashlib
 import os
+import re
 import shutil
 import tempfile
+import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -26,6 +28,8 @@ from entreval_jobs.service.refusals import Fault, TooLarge
 from entreval_jobs.unit import file_stem
 
 _KEPT = ("uploads", "runs", "editions")
+# What Windows forbids in a name, and what would make the file a hidden one or a lock.
+_UNFIT = re.compile(r'[<>:"/\\|?*]|^[.~ ]|[. ]$|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)', re.I)
 
 
 @dataclass(frozen=True)
@@ -41,9 +45,18 @@ class Received:
         return f"uploads/{self.sha256}-{hashlib.sha256(name.encode()).hexdigest()[:8]}/{name}"
 
 
-def too_large(limit: int) -> TooLarge:
+def too_large(limit: int, name: str = "") -> TooLarge:
     message = _("An upload may hold at most {limit:,} MB.", limit=limit // MEGABYTE)
-    return TooLarge(message, [Fault(field="file", message=message)])
+    return TooLarge(message, [Fault(name, field="file", message=message)])
+
+
+def _stored_name(sent: str) -> str:
+    """The sender's own name for the file, if every system can hold it."""
+    path = PureWindowsPath(sent.encode(errors="replace").decode())
+    suffix = path.suffix if path.suffix[1:].isalnum() and len(path.suffix) < 12 else ""
+    stem = path.name.removesuffix(suffix)
+    fit = 0 < len(stem.encode()) <= 200 and stem.isprintable() and not _UNFIT.search(stem)
+    return (stem if fit else file_stem(stem)) + suffix
 
 
 class Store:
@@ -73,20 +86,29 @@ class Store:
     @contextmanager
     def receiving(self, name: str, stream: IO[bytes], limit: int) -> Iterator[Received]:
         """Copy and hash `stream`. The copy is gone after the block, unless it is kept."""
-        sent = PureWindowsPath(name.encode(errors="replace").decode())
-        suffix = sent.suffix if sent.suffix[1:].isalnum() and len(sent.suffix) < 12 else ""
         with tempfile.TemporaryDirectory(dir=self.incoming) as folder:
-            path = Path(folder, file_stem(sent.name.removesuffix(suffix)) + suffix)
+            path = Path(folder, _stored_name(name))
             digest, size = hashlib.sha256(), 0
             with path.open("wb") as file:
                 while chunk := stream.read(MEGABYTE):
                     size += len(chunk)
                     if size > limit:
-                        raise too_large(limit)
+                        raise too_large(limit, path.name)
                     digest.update(chunk)
                     file.write(chunk)
             _sync(path)
             yield Received(path, digest.hexdigest(), size)
+
+    @contextmanager
+    def zipping(self, members: Iterable[tuple[str, IO[bytes]]]) -> Iterator[IO[bytes]]:
+        """Its entries have no dates, so the same files give the same zip, and a cached job."""
+        with tempfile.TemporaryFile(dir=self.incoming) as packed:
+            with zipfile.ZipFile(packed, "w") as zipped:
+                for name, stream in members:
+                    with zipped.open(zipfile.ZipInfo(name), "w") as entry:
+                        shutil.copyfileobj(stream, entry)
+            packed.seek(0)
+            yield packed
 
     def keep(self, received: Received) -> None:
         target = self.root / received.location

@@ -1,15 +1,16 @@
 """Students' choices: opting out of personalisation, and being deleted.
 
-A choice is a row of the ledger. Serving reads it on every request, and each later job that
-recommends or clusters is handed all of its owner's as an input, so that no earlier result can
-be reused. A university's choice is about its own student of that id. One that the province
-makes without naming a university is about that id in all of the province's own jobs.
+A choice is a row of the ledger. Serving reads it on every request, and each later job that takes
+`choices` is handed all of its owner's as an input, so that no earlier result can be reused.
+A university's choice is about its own student of that id. One that the province makes without
+naming a university is about that id in all of the province's own jobs.
 """
 
 from __future__ import annotations
 
 import tempfile
 import time
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, get_args
@@ -26,11 +27,11 @@ from entreval_jobs.runner.removals import carry_out_removals, plan_removal
 from entreval_jobs.service.access import Caller
 from entreval_jobs.service.audit import record
 from entreval_jobs.service.context import Service
-from entreval_jobs.service.datasets import add_dataset, newest_version
+from entreval_jobs.service.datasets import add_if_changed
 from entreval_jobs.service.inspection import Contents
 from entreval_jobs.service.pages import Name, Request
 from entreval_jobs.service.parameters import Checked
-from entreval_jobs.service.refusals import Conflict, Forbidden, Invalid, faults_of, invalid
+from entreval_jobs.service.refusals import Conflict, Forbidden, invalid, refusing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -41,6 +42,7 @@ RECOMMENDING = {"recommend": "", "province": "recommend/"}
 """The kinds of job that train recommenders, and the folder of their result that holds them."""
 PARAMETER, LABEL = "choices", "student-choices.csv"
 _LONGEST_ID = 200
+_NAMING_STUDENTS = ("recommendations.csv", "students.parquet", "clusters.csv", "respondents.csv")
 
 
 class Whose(Request):
@@ -81,7 +83,7 @@ def opt_in(service: Service, caller: Caller, student: str, whose: Whose) -> None
 
 
 def delete_student(service: Service, caller: Caller, student: str, whose: Whose) -> None:
-    """From now on the student is not served, not cached, and in no model that is asked for."""
+    """From now on the student is not served, not cached, and in no file that can be fetched."""
     _choose(service, caller, student, whose, "deleted")
 
 
@@ -101,7 +103,9 @@ def _choose(service: Service, caller: Caller, student: str, whose: Whose, choice
     institution, student = institution_for(caller, whose) or "", identifier(student)
     same = _about(institution, student)
     with service.ledger.write() as db:
-        if db.scalar(select(student_choices.c.choice).where(same)) == "deleted" != choice:
+        if db.scalar(select(student_choices.c.choice).where(same)) == "deleted":
+            if choice == "deleted":
+                return  # the first time stands, since jobs submitted after it lack the student
             raise Conflict(_("This student was deleted."))
         db.execute(delete(student_choices).where(same))
         row = {"institution": institution, "student": student, "choice": choice}
@@ -126,6 +130,25 @@ def choice_of(service: Service, student: str, job: Row, home: str | None) -> Sta
     return next((choice for choice in get_args(Standing) if choice in found), None)
 
 
+def withheld(service: Service, job: Row, files: Iterable[Row]) -> list[str]:
+    """Those of the job's files that may name a student who was deleted after it was submitted."""
+    recommender = RECOMMENDING.get(job.kind)
+
+    def names_students(name: str) -> bool:
+        last = name.rpartition("/")[2]
+        in_recommender = recommender is not None and name.startswith(recommender)
+        return last in _NAMING_STUDENTS or (in_recommender and last.startswith("model."))
+
+    if not (files := [file for file in files if names_students(file.name)]):
+        return []
+    since = student_choices.c.choice == "deleted", student_choices.c.chosen_at > job.created_at
+    rows = service.ledger.rows(select(student_choices.c.institution).where(*since).distinct())
+    homes = {row.institution for row in rows}
+    if job.institution:
+        return [file.name for file in files if job.institution in homes]
+    return [f.name for f in files if (homes & {f.owner, ""} if f.owner else homes)]
+
+
 def with_choices(service: Service, db: Connection, caller: Caller, checked: Checked) -> Checked:
     """The job, with its owner's students' choices added to those that it was given."""
     if PARAMETER not in checked.values:
@@ -146,10 +169,8 @@ def with_choices(service: Service, db: Connection, caller: Caller, checked: Chec
     with tempfile.TemporaryDirectory(dir=service.store.incoming) as folder:
         write_csv(choices, path := Path(folder, LABEL))
         with path.open("rb") as file, service.store.receiving(LABEL, file, FILE_BYTES) as received:
-            dataset = newest_version(db, caller.institution, LABEL)
-            if dataset is None or dataset.sha256 != received.sha256:
-                contents = Contents("table", list(choices), len(choices))
-                dataset = add_dataset(service, db, caller, received, contents, LABEL)
+            contents = Contents("table", list(choices), len(choices))
+            dataset = add_if_changed(service, db, caller, received, contents, LABEL)
     return replace(checked, inputs=checked.inputs | {PARAMETER: dataset})
 
 
@@ -159,7 +180,5 @@ def _given(service: Service, checked: Checked) -> list[pd.DataFrame]:
     if (dataset := checked.inputs.get(PARAMETER)) is None:
         return []
     path = service.store.root / dataset.location
-    try:
+    with refusing(f"params.{PARAMETER}"):
         return [read_choices(path, checked.values.get("student_column"), checked.values.get("by"))]
-    except InputError as error:
-        raise Invalid(*faults_of(error.problems, f"params.{PARAMETER}")) from error

@@ -56,7 +56,12 @@ def submit_job(
         checked = check_parameters(wanted.kind, wanted.params, find, absent)
         if idempotency_key and (earlier := _repeated(db, caller, checked, idempotency_key)):
             return earlier
-        return accept(service, db, caller, checked, idempotency_key=idempotency_key or None)
+        try:
+            return accept(service, db, caller, checked, idempotency_key=idempotency_key or None)
+        except Busy as error:
+            # Raised after the commit, so that the ledger names any input that `accept` has stored.
+            refusal = error
+    raise refusal
 
 
 def _repeated(db: Connection, caller: Caller, checked: Checked, key: str) -> str | None:

@@ -3,23 +3,25 @@
 import logging
 import time
 from collections.abc import Iterable
-from importlib import import_module
 from typing import Any, get_args
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from apiflask import APIFlask
+from apiflask import APIFlask, HTTPError
 from flask import Response, request
 from flask.json.provider import DefaultJSONProvider
 from werkzeug.datastructures import LanguageAccept
+from werkzeug.exceptions import HTTPException
 from werkzeug.http import parse_accept_header
 
 import entreval
 from entreval.language import Language, speaking
-from entreval_jobs.discovery import summaries
 from entreval_jobs.service.context import Service
-from entreval_services.api import openapi, routes
+from entreval_services.api import docs, health, openapi
+from entreval_services.api.exposing import blueprint_of
 from entreval_services.api.metrics import Metrics
-from entreval_services.api.problems import answer_errors
+from entreval_services.api.problems import answer_to
+from entreval_services.api.routes import SECTIONS
+from entreval_services.console import site
 from entreval_services.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -57,10 +59,12 @@ def create_app(service: Service, settings: Settings) -> APIFlask:
     metrics = Metrics(service)
     parts = {"service": service, "settings": settings, "metrics": metrics}
     app.extensions |= {f"entreval.{name}": part for name, part in parts.items()}
-    for name in summaries(routes):
-        app.register_blueprint(import_module(f"{routes.__name__}.{name}").blueprint)
+    sections = (blueprint_of(name, routes) for name, routes in SECTIONS.items())
+    for blueprint in (*sections, health.blueprint, docs.blueprint, site.blueprint):
+        app.register_blueprint(blueprint)
     app.spec_processor(openapi.complete)
-    answer_errors(app)
+    for kind in (Exception, HTTPError, HTTPException):
+        app.register_error_handler(kind, answer_to)
     app.after_request(lambda response: _conclude(response, metrics))
     app.wsgi_app = _in_callers_language(app.wsgi_app, settings.language)  # type: ignore[method-assign,assignment]
     return app

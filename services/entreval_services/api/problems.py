@@ -4,21 +4,28 @@ import errno
 import json
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from http import HTTPStatus
 
-from apiflask import APIFlask, HTTPError
+from apiflask import HTTPError
 from flask import Response, request
-from pydantic import BaseModel
-from werkzeug.exceptions import HTTPException, NotFound
+from pydantic import BaseModel, ValidationError
+from werkzeug.exceptions import HTTPException
 
 from entreval.errors import InputError
-from entreval.language import _
+from entreval.language import N_, _
 from entreval_jobs.ledger.database import UNAVAILABLE
-from entreval_jobs.service.refusals import Fault, Invalid, Refusal, faults_of
+from entreval_jobs.service.refusals import Fault, Invalid, Refusal, faults_of, field_faults
 
 MEDIA_TYPE = "application/problem+json"
 log = logging.getLogger(__name__)
 
+_REFUSED: dict[int | None, str] = {
+    400: N_("The request's body is not sound JSON, or not a sound form."),
+    404: N_("No route is {path}. /docs lists the routes."),
+    405: N_("The route {path} does not take this method."),
+    413: N_("The request is too large."),
+}
 _HEADERS = {
     401: {"WWW-Authenticate": "Bearer"},
     429: {"Retry-After": "30"},
@@ -45,43 +52,21 @@ def problem(status: int, detail: str, faults: Sequence[Fault] = ()) -> Response:
     return Response(body, status, _HEADERS.get(status), content_type=MEDIA_TYPE)
 
 
-def answer_errors(app: APIFlask) -> None:
-    for kind in (Exception, HTTPError, HTTPException):
-        app.register_error_handler(kind, answer_to)
-
-
 def answer_to(error: Exception) -> Response:
     if isinstance(error, InputError):
         error = Invalid(*faults_of(error.problems))
-    elif isinstance(error, HTTPError) and isinstance(error.detail, dict) and error.detail:
-        error = _invalid_fields(error.detail)
+    elif isinstance(error, HTTPError) and isinstance(error.__cause__, ValidationError):
+        faults = field_faults(error.__cause__)
+        error = Invalid(*(replace(fault, field=fault.field or "body") for fault in faults))
     if isinstance(error, Refusal):
         return problem(error.status, str(error), error.faults)
-    if isinstance(error, HTTPError):
-        return problem(error.status_code, error.message or "")
-    if (
-        isinstance(error, NotFound)
-        and request.url_rule is None
-        and request.path.startswith("/api/")
-    ):
-        return problem(404, _("No route is {path}. /docs lists the routes.", path=request.path))
     if isinstance(error, HTTPException):
-        response = problem(error.code or 500, error.description or "")
+        said = _REFUSED.get(error.code)
+        detail = _(said, path=request.path) if said else error.description or ""
+        response = problem(error.code or 500, detail)
         response.headers.extend(pair for pair in error.get_headers() if pair[0] != "Content-Type")
         return response
     return _our_fault(error)
-
-
-def _invalid_fields(detail: dict[str, dict[str, list[str]]]) -> Invalid:
-    """APIFlask gives messages by field, for each part of the request."""
-    return Invalid(
-        *(
-            Fault(field="body" if field == "_schema" else field, message=message)
-            for fields in detail.values()
-            for field, messages in fields.items()
-            for message in messages
-        )
-    )
 
 
 def _our_fault(error: Exception) -> Response:

@@ -2,12 +2,10 @@
 
 from typing import cast
 
-from apiflask import APIBlueprint
-from flask import current_app, g, request
+from flask import current_app, g
 
 from entreval_jobs.service.access import Caller
 from entreval_jobs.service.context import Service
-from entreval_jobs.service.tokens import authenticate
 from entreval_services.settings import Settings
 
 PREFIX = "/api/v1"
@@ -23,15 +21,3 @@ def settings() -> Settings:
 
 def caller() -> Caller:
     return cast(Caller, g.caller)
-
-
-def api_blueprint(name: str) -> APIBlueprint:
-    """Routes under the API's prefix. Each needs a token, which is checked before anything else."""
-    blueprint = APIBlueprint(name, __name__, url_prefix=PREFIX)
-    blueprint.before_request(_authenticate)
-    return blueprint
-
-
-def _authenticate() -> None:
-    scheme, _space, secret = request.headers.get("Authorization", "").partition(" ")
-    g.caller = authenticate(service(), secret.strip() if scheme.lower() == "bearer" else "")

@@ -9,8 +9,9 @@ import click
 from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 
-from entreval.errors import InputError, Place, Problem, reason_of
+from entreval.errors import InputError, Place, Problem
 from entreval.language import Language, _, speaking
+from entreval.validation import reason_of
 from entreval_jobs.folders import refuse_editions
 from entreval_jobs.kind import Params, Source
 

@@ -1,1 +1,0 @@
-"""The routes. Each module or subpackage here defines `blueprint`, and is found by its presence."""
