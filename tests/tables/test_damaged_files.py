@@ -5,7 +5,7 @@ import zipfile
 from contextlib import suppress
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from entreval import InputError, read_table
@@ -71,6 +71,8 @@ def test_a_sheet_under_another_namespace_does_not_slip_past_the_limits(tmp_path)
 
 
 @settings(max_examples=200)
+@example(at=3489, byte=b"\xe5")
+@example(at=3664, byte=b"\xf1")
 @given(at=st.integers(8, XLS.stat().st_size - 1), byte=st.binary(min_size=1, max_size=1))
 def test_an_xls_file_with_a_byte_changed_is_read_or_refused(tmp_path_factory, at, byte):
     path, content = tmp_path_factory.getbasetemp() / "changed.xls", XLS.read_bytes()

@@ -167,3 +167,12 @@ def test_any_bytes_give_a_table_or_a_message(saved, content):
     except InputError as error:
         outcome = str(error)
     assert isinstance(outcome, pd.DataFrame) or outcome.startswith("table.csv")
+
+
+def test_a_currency_sign_in_a_row_of_units_is_no_figure(tmp_path):
+    (tmp_path / "t.csv").write_text("k,fee,share\n,$,%\nA,12,30\n")
+    assert read_table(tmp_path / "t.csv").to_dict("list") == {
+        "k": ["A"],
+        "fee": [12],
+        "share": [30],
+    }

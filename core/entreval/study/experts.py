@@ -123,7 +123,7 @@ def _judgment(cell: str, value: float, fault: str | None) -> float | str:
             "type the fraction again, or write =1/3.",
             value=cell,
         )
-    if value < 0.105 or value > 9:
+    if value < 0.105 or value > 9 or (fault and cell[0].isalpha()):
         return _("A judgment runs from 1/9 to 9, not {value}.", value=cell)
     # 0.33 and 0.333 are 1/3 as a spreadsheet shows it, and saves it to CSV.
     digits = len(cell.replace(",", ".").partition(".")[2])

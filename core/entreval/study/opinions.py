@@ -165,9 +165,12 @@ def _owners(
     codes, given = pd.factorize(table.identifiers(column, problems))
     known = known_institutions(years.values())
     ids = [known.get(name) or known.get(key(name)) or "" for name in given.tolist()]
-    for at in [at for at, name in enumerate(given.tolist()) if name and not ids[at]][:200]:
+    unknown = [at for at, name in enumerate(given.tolist()) if name and not ids[at]]
+    for count, at in enumerate(unknown[:200]):
+        # Finding the nearest code is slow, and a few examples show what went wrong.
+        offered = list(filter(None, known.values())) if count < 10 else []
         place = table.place(int(np.argmax(codes == at)), column)
-        problems.add(unknown_institution(given[at], list(filter(None, known.values()))), place)
+        problems.add(unknown_institution(given[at], offered), place)
     owners = np.full(len(table), -1)
     for year, data in years.items():
         owners = np.where(dated == year, data.roster.positions(ids)[codes], owners)

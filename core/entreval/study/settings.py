@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 
-from entreval.errors import InputError, Place, Problem, reason_of
+from entreval.errors import InputError, Place, Problem
 from entreval.language import _
 from entreval.scoring.fuzzy import Operator
 from entreval.scoring.grades import CUTOFFS
@@ -17,6 +17,7 @@ from entreval.study import limits
 from entreval.tables.limits import check_bytes
 from entreval.tables.table import Table
 from entreval.tables.text import decode, key, suggestion, tidy_cell
+from entreval.validation import reason_of
 from entreval.weights.random_index import RandomIndex
 
 DEFAULT_DRAWS = 10_000

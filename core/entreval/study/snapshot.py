@@ -149,6 +149,7 @@ def _fits(study: Study) -> Iterator[bool]:
         experts, size = len(study.panel.experts), len(study.scheme.tree.children[branch])
         if isinstance(given, Ratings):
             yield fit(given.ratings, "f", experts, size) and between(given.ratings, 1, 100)
+            yield not np.isnan(given.ratings).all(axis=0).any()
         else:
             yield fit(given.matrices, "f", experts, size, size) and between(given.matrices, 0.1, 10)
     for year in study.years:

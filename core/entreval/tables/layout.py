@@ -26,7 +26,7 @@ _FOOTNOTE = re.compile(
     r"```|[#*]\s|(notes?|sources?|备?注|说明|(数据|资料)?来源|[填制]表人|审核人)\d* ?[:：]",
     re.IGNORECASE,
 )
-_UNIT = re.compile(r"[(\[（【]\D*[)\]）】]|[%\-–—]")
+_UNIT = re.compile(r"[(\[（【]\D*[)\]）】]|[%$€£¥\-–—]")
 _FIGURE = re.compile(r"[-+]?[\d.,]+%?")
 
 

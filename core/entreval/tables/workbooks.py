@@ -2,7 +2,8 @@
 
 import datetime
 import zipfile
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
@@ -27,7 +28,7 @@ from entreval.tables.table import number_text
 
 SUFFIXES = frozenset({".xlsx", ".xlsm", ".xls", ".ods", ".et"})
 _SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_DAMAGE = (CalamineError, ParseError, LookupError, StopIteration)
+_DAMAGE = (CalamineError, ParseError, LookupError, StopIteration, OverflowError)
 
 
 def is_workbook(path: Path) -> bool:
@@ -61,8 +62,16 @@ class Workbook:
         with self._reading():
             return self._book.workbook_properties.modified
 
-    def _reading(self) -> AbstractContextManager[None]:
-        return refusing_damage(_damaged, Place(self.name), *_DAMAGE)
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        with refusing_damage(_damaged, Place(self.name), *_DAMAGE):
+            try:
+                yield
+            except BaseException as error:
+                # A panic in calamine is no Exception, and its class cannot be imported.
+                if type(error).__name__ == "PanicException":
+                    raise ValueError(error) from error
+                raise
 
     def page(self, name: str) -> Page:
         origin = Place(self.name, name)

@@ -1,5 +1,6 @@
 """CSV files that a spreadsheet opens with its text intact and inert."""
 
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -10,7 +11,7 @@ from entreval.errors import InputError, Place, Problem
 from entreval.language import _
 
 _FORMULA = r"^[=+\-@\t\r]"
-_NEGATIVE = r"-[0-9.]+(?:e[+-]?[0-9]+)?"
+_NEGATIVE = r"^-[0-9.]+(?:e[+-]?[0-9]+)?$"
 _ROWS_AT_ONCE = 200_000
 
 
@@ -51,13 +52,16 @@ def _cells(column: pd.Series, decimals: int | None) -> pa.Array:
     """The column as CSV text. Each distinct value is formatted once, which pandas does not do."""
     codes, distinct = pd.factorize(column.astype("str") if column.dtype == object else column)
     if decimals is not None and pd.api.types.is_float_dtype(column):
-        texts = pd.Series([f"{value:.{decimals}f}" for value in distinct.tolist()], dtype="str")
+        texts = pa.array([f"{value:.{decimals}f}" for value in distinct.tolist()], pa.string())
     else:
-        texts = pd.Series(distinct).astype("str")
+        texts = pa.array(pd.Series(distinct).astype("str"), pa.string())
     if not pd.api.types.is_numeric_dtype(column):
-        formula = texts.str.contains(_FORMULA) & ~texts.str.fullmatch(_NEGATIVE)
-        texts = texts.mask(formula, "'" + texts)
-        quoted = '"' + texts.str.replace('"', '""') + '"'
-        texts = texts.mask(texts.str.contains('[",\r\n]'), quoted)
-    taken = pa.array(texts, pa.string()).take(pa.array(codes, mask=codes < 0))
-    return taken.fill_null("")
+        texts = _inert(texts)
+    return texts.take(pa.array(codes, mask=codes < 0)).fill_null("")
+
+
+def _inert(texts: pa.Array) -> pa.Array:
+    matches, joined = partial(pc.match_substring_regex, texts), pc.binary_join_element_wise
+    formula, quote = pc.and_not(matches(_FORMULA), matches(_NEGATIVE)), matches('[",\r\n]')
+    texts = pc.if_else(formula, joined("'", texts, ""), texts)
+    return pc.if_else(quote, joined('"', pc.replace_substring(texts, '"', '""'), '"', ""), texts)

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from entreval.errors import InputError, Place, Problem, Problems, reason_of
+from entreval.errors import InputError, Place, Problem, Problems
 from entreval.language import _
 from entreval.scoring.scorecard import score_year
 from entreval.study.loading import read_study
@@ -17,6 +17,7 @@ from entreval.surveys.exports import export_of
 from entreval.surveys.questionnaires import mentality_items
 from entreval.tables.table import Table
 from entreval.tables.writing import write_csv
+from entreval.validation import reason_of
 from entreval_jobs import kind
 from entreval_jobs.engines import chosen_engine
 from entreval_jobs.kinds import load_kind
