@@ -26,7 +26,9 @@ class Visitor(FlaskClient):
     token = caller = None
 
     def open(self, *arguments, **options):
-        return super().open(*arguments, **options | {"buffered": True})
+        answer = super().open(*arguments, **options | {"buffered": True})
+        answer.request.input_stream.close()  # a large body is a temporary file
+        return answer
 
     @property
     def csrf(self):

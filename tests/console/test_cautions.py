@@ -1,6 +1,9 @@
 """What the console says before a slip becomes an edition, or a token that opens nothing."""
 
+import re
 from io import BytesIO
+
+import openpyxl
 
 from entreval_jobs.service.collections import list_collections
 from entreval_jobs.service.datasets import DatasetFilter, list_datasets
@@ -43,9 +46,9 @@ def test_publishing_names_who_is_left_out_and_whose_return_came_after_the_run(si
     job = site.run(analyst.caller, "evaluate", study=study, year="2026", draws=0)
     page = words(analyst.read(f"/jobs/{job}/publish"))
     assert "no grade and no report: 007/西, U3." in page
-    assert "newer than this run" not in page
+    assert "have changed since" not in page
     send_return(analyst, returns, "U2", T1=7)
-    assert "newer than this run: U2." in words(analyst.read(f"/jobs/{job}/publish"))
+    assert "have changed since this run: U2." in words(analyst.read(f"/jobs/{job}/publish"))
 
 
 def test_publishing_says_when_the_study_has_changed_since_the_run(site):
@@ -55,6 +58,36 @@ def test_publishing_says_when_the_study_has_changed_since_the_run(site):
     assert INCOMPLETE not in words(analyst.read(form))
     site.study(analyst.caller, with_indicators(INDICATORS.replace("6,3,", "6,7,")), "Province")
     assert "The study has a newer version" in words(analyst.read(form))
+
+
+def boxes(visitor, form):
+    """The names of the form's boxes, none of which is ticked."""
+    tags = re.findall(r'<input type="checkbox"[^>]*>', visitor.read(form).text)
+    assert not any("checked" in tag for tag in tags)
+    return [re.search(r'name="(\w+)"', tag)[1] for tag in tags]
+
+
+def test_an_incomplete_run_is_published_only_once_each_omission_is_accepted(site):
+    analyst = site.visitor()
+    study, returns = collecting(site, analyst)
+    send_return(analyst, returns, "U1", T1=9, T2=9, R1=2)
+    job = site.run(analyst.caller, "evaluate", study=study, year="2026", draws=0)
+    form = f"/jobs/{job}/publish"
+    assert boxes(analyst, form) == ["accept_missing"]
+    assert "Nothing was published" in words(analyst.send(form))
+    send_return(analyst, returns, "U2", T1=7)
+    assert boxes(analyst, form) == ["accept_missing", "accept_outdated"]
+    assert "Nothing was published" in words(analyst.send(form, accept_missing="on"))
+    published = analyst.send(form, accept_missing="on", accept_outdated="on")
+    assert published.location.startswith("/editions/")
+
+
+def test_a_job_like_this_reads_the_corrected_study_and_not_a_universitys_namesake(site):
+    analyst = site.visitor()
+    job = site.submit(analyst.caller, "evaluate", study=site.study(analyst.caller, STUDY, "P"))
+    corrected = site.study(analyst.caller, with_indicators(INDICATORS.replace("6,3,", "6,7,")), "P")
+    site.study(site.visitor("university", "U1").caller, STUDY, "P")
+    assert re.findall(r"like=\w+&amp;study=(\w+)", analyst.read(f"/jobs/{job}").text) == [corrected]
 
 
 def test_publishing_repeats_the_runs_notes(site):
@@ -101,6 +134,42 @@ def test_the_copy_of_the_returns_is_not_offered_as_a_survey(site):
     assert table in offered
     assert copy.id not in offered
     assert "Quality survey" not in words(analyst.read(f"/data/{copy.id}"))
+
+
+def test_a_form_that_is_uploaded_as_data_is_not_taken_for_a_return(site):
+    analyst, university = site.visitor(), site.visitor("university", "U1")
+    returns = collecting(site, analyst)[1]
+    warning = "Storing it here sends no return"
+    for language in ("zh", "en"):
+        university.get(f"/language/{language}")
+        form = filled_form(university.read(f"{returns}/form").data, {"T1": 9})
+        university.get("/language/en")
+        stored = university.send("/data", file=(BytesIO(form), "form.xlsx"))
+        page = words(university.read(stored.location))
+        assert warning in page
+        assert "passed its check" not in page
+    assert warning not in words(university.read(f"/data/{site.table(university.caller)}"))
+
+
+def test_a_senders_older_return_is_marked_as_replaced(site):
+    analyst = site.visitor()
+    returns = collecting(site, analyst)[1]
+    for institution, figure in (("U1", 1), ("U2", 2), ("U1", 3)):
+        send_return(analyst, returns, institution, T1=figure)
+    states = re.findall(r"form.xlsx (U\d) . (In force|Replaced)", words(analyst.read(returns)))
+    assert states == [("U1", "In force"), ("U2", "In force"), ("U1", "Replaced")]
+
+
+def test_an_expert_whom_the_study_does_not_list_can_be_given_a_form(site):
+    analyst = site.visitor()
+    scheme = "code,parent,name,worst,best\nT1,,Staff,0,10\nT2,,Courses,0,10\nR1,,Ventures,0,10\n"
+    study = site.study(analyst.caller, STUDY | {"scheme.csv": scheme})
+    page = analyst.send("/returns", study=study).location.partition("?")[0]
+    assert 'name="expert"' in analyst.read(page).text
+    for ratings, header in (("", "Value"), ("1", "Importance")):
+        form = analyst.read(f"{page}/form", expert="甲", ratings=ratings).data
+        rows = openpyxl.load_workbook(BytesIO(form)).worksheets[0].values
+        assert any(header in row for row in rows)
 
 
 def test_a_closed_collection_does_not_ask_for_the_form_again(site):

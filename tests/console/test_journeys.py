@@ -5,6 +5,7 @@ import re
 import shutil
 import signal
 import zipfile
+from datetime import datetime, timedelta
 from io import BytesIO
 
 import pytest
@@ -12,7 +13,7 @@ from playwright.sync_api import sync_playwright
 
 from tests.console.browsing import Person
 from tests.console.sites import INDICATORS, STUDY, filled_form
-from tests.service.servers import embedded, expect
+from tests.service.servers import embedded
 from tests.service.trace import Trace
 
 pytestmark = pytest.mark.browser
@@ -90,8 +91,6 @@ def test_an_admin_loads_the_example_gives_access_and_takes_it_away(arrive):
 
 
 def evaluate(analyst, indicators):
-    analyst.menu("Data")
-    analyst.field("Label").fill("Engineering")
     analyst.upload(encoded(STUDY | {"indicators.csv": indicators}))
     analyst.follow("Evaluation")
     analyst.field("Draws").fill("200")
@@ -100,8 +99,10 @@ def evaluate(analyst, indicators):
 
 
 def test_an_analyst_evaluates_answers_an_appeal_and_publishes(server, arrive):
-    analyst = arrive(server, server.client().token)
+    api = server.client()
+    analyst = arrive(server, api.token, timezone_id="Asia/Shanghai")
     analyst.menu("Data")
+    analyst.field("Label").fill("Engineering")
     analyst.upload(encoded(STUDY | {"indicators.csv": INDICATORS.replace("6,3,", "6,three,")}))
     analyst.sees(re.compile(r"indicators.csv\s+F3\s+T2\s+“three” is not a number"), refused=True)
     evaluate(analyst, INDICATORS)
@@ -118,12 +119,19 @@ def test_an_analyst_evaluates_answers_an_appeal_and_publishes(server, arrive):
     analyst.follow("Courses")
     analyst.sees("indicators.csv F3")
 
+    analyst.menu("Data")
+    analyst.follow("Engineering")
+    analyst.follow("Upload a new version")
     evaluate(analyst, INDICATORS.replace("6,3,", "6,7,"))
     analyst.follow("Compare")
+    started = datetime.fromisoformat(api.items("/jobs", kind="evaluate")[0]["created_at"])
+    offered = analyst.field("The later run").locator(":checked").text_content()
+    assert offered == f"{started + timedelta(hours=8):%Y-%m-%d %H:%M:%S} · Engineering · version 2"
     analyst.press("Compare")
     analyst.sees(re.compile(r"U2\s+62.50\s+72.50\s+\+10.00"))
     analyst.menu("Jobs")
     analyst.sees("Engineering · version 2")
+    assert analyst.main.locator("time").first.inner_text() == offered[:16]
     analyst.follow("Evaluation")
     analyst.follow("Downloads")
     analyst.sees("scores.xlsx")
@@ -191,6 +199,10 @@ def test_a_job_is_followed_by_university_and_retried_and_another_cancelled(
     analyst.confirm("Cancel the job")
     analyst.sees("Cancelled")
     trace.clear("hold")
+    cancelled = analyst.page.url.rpartition("/")[2]
+    analyst.confirm("Delete the job")
+    analyst.sees("It has been deleted")
+    assert api.get(f"/jobs/{cancelled}").status_code == 404
 
 
 def test_a_university_sends_its_return_and_reads_its_report_in_chinese(server, arrive):
@@ -221,7 +233,10 @@ def test_a_university_sends_its_return_and_reads_its_report_in_chinese(server, a
     api.result(job := api.submit("evaluate", study=study, year="2026", draws=0))
     university.menu("已发布")
     university.sees("尚未发布结果")
-    expect(api.post("/editions", json={"job": job["id"]}), 201)
+    analyst.page.goto(f"/jobs/{job['id']}/publish")
+    analyst.sees("would get no grade and no report")
+    analyst.field("Publish without the missing returns").check()
+    analyst.press("Publish")
     university.menu("首页")
     university.follow("查看本校报告")
     university.sees("75.00")

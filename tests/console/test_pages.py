@@ -142,6 +142,9 @@ def test_a_provisional_run_with_a_flat_scheme_and_no_intervals_has_its_pages(sit
     study = site.study(analyst.caller, tables)
     job = f"/jobs/{site.run(analyst.caller, 'evaluate', study=study, draws=0)}"
     assert "provisional" in words(analyst.read("/"))
+    assert "/publish" not in analyst.read(job).text
+    assert "A provisional run cannot be published" in words(analyst.read(job))
+    assert analyst.get(f"{job}/publish").location == job
     assert "1 Y 100.00 2 X 0.00" in words(analyst.read(f"{job}/ranking"))
     assert "2 X 0.00" in words(analyst.read(f"{job}/ranking", sort="interval"))
     page = words(analyst.read(f"{job}/ranking/points", institution="X", code="B"))
@@ -158,7 +161,7 @@ def test_the_provinces_home_does_not_show_a_universitys_trial_run(site):
 
 def test_a_faulty_study_is_refused_with_each_problem_at_its_cell(site):
     faulty = INDICATORS.replace("6,3,10", "6,three,#DIV/0!")
-    answer = site.visitor().send("/data", file=files(STUDY | {"indicators.csv": faulty}))
+    answer = site.visitor().send("/data", file=files(STUDY | {"indicators.csv": faulty}), label="A")
     assert answer.status_code == 422
     assert "indicators.csv F3 T2 “three” is not a number" in words(answer)
     assert "indicators.csv G3 R1" in words(answer)
@@ -171,7 +174,7 @@ def test_the_blank_study_is_accepted_once_it_is_filled_in(site):
         tables = {name: zipped.read(name).decode() for name in zipped.namelist()}
     figures = ",50" * (tables["indicators.csv"].count(",") - 3)
     tables["indicators.csv"] += f"U1,North,,2025{figures}\r\nU2,South,,2025{figures}\r\n"
-    answer = analyst.send("/data", file=files(tables))
+    answer = analyst.send("/data", file=files(tables), label="Blank")
     assert answer.status_code == 303, words(answer)
 
 
@@ -246,6 +249,7 @@ def test_one_faulty_form_among_several_does_not_hold_the_others_back(site):
     answer = words(analyst.send(page, file=forms))
     assert re.search(r"U1\.xlsx › \w+ [A-Z]\d+ \w+ “many” is not a number", answer)
     assert "Answered 1 Not answered 3" in answer
+    assert "Forms accepted: 1." in answer
 
 
 def test_a_correction_replaces_the_edition_in_force(site):
@@ -264,6 +268,20 @@ def test_a_correction_replaces_the_edition_in_force(site):
     assert "U2 62.50 72.50 +10.00 +10.00" in words(
         analyst.read("/compare", before=before, after=after)
     )
+
+
+def test_a_run_is_compared_with_the_one_before_it_and_never_with_a_later_one(site):
+    analyst = site.visitor()
+    study = site.study(analyst.caller, STUDY)
+    runs = [site.run(analyst.caller, "evaluate", study=study, draws=0, seed=n) for n in range(3)]
+    for query, chosen in (({}, runs[1:]), ({"after": runs[1]}, runs[:2])):
+        page = analyst.read("/compare", **query).text
+        assert re.findall(r'value="(\w+)" selected', page) == chosen
+
+
+def test_access_is_a_universitys_unless_a_wider_role_is_chosen(site):
+    page = site.visitor("admin").read("/access").text
+    assert re.findall(r'value="(\w+)" selected', page) == ["university"]
 
 
 def test_long_lists_come_a_page_at_a_time(site):

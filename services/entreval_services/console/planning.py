@@ -39,9 +39,15 @@ def describe(dataset: Dataset) -> str:
     return " · ".join(filter(None, (dataset.label, version, owner)))
 
 
-def holds_returns(dataset: Dataset) -> bool:
-    """The service stores a job's copy of the returns as a table, though it has no columns."""
-    return dataset.holds == "table" and dataset.name == "returns.zip" and not dataset.columns
+def is_zip_of_forms(dataset: Dataset) -> bool:
+    """The service stores one as a table, though it has no columns."""
+    return dataset.holds == "table" and not dataset.columns
+
+
+def newest_version(dataset: Dataset) -> Dataset:
+    same = DatasetFilter(label=dataset.label, institution=dataset.institution, holds=dataset.holds)
+    found = list_datasets(service(), caller(), same).items
+    return next((one for one in found if one.institution == dataset.institution), dataset)
 
 
 @dataclass(frozen=True)
@@ -90,7 +96,7 @@ def stored_choices(holds: Any, *, own: bool) -> dict[str, str]:
     """Data sets by id, the newest first. Schedules and collections follow only `own` labels."""
     found = list_datasets(service(), caller(), DatasetFilter(holds=holds, limit=_OFFERED)).items
     found = [d for d in found if not own or d.institution == caller().institution]
-    return {d.id: describe(d) for d in found if not holds_returns(d)}
+    return {d.id: describe(d) for d in found if not is_zip_of_forms(d)}
 
 
 def plan_for(name: str) -> Plan:

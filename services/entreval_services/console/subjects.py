@@ -20,7 +20,7 @@ from entreval_jobs.service.outputs import files_of
 from entreval_jobs.service.parameters import KindDescription, model_of
 from entreval_services.api.requests import caller, service
 from entreval_services.console import wording
-from entreval_services.console.planning import describe, offered_kinds
+from entreval_services.console.planning import describe, newest_version, offered_kinds
 
 SURVEYS = ("quality", "mentality")
 
@@ -48,8 +48,8 @@ class Subject:
 
     @property
     def again(self) -> str:
-        """The form for another job, filled in as this one was."""
-        inputs: dict[str, Any] = {name: dataset.id for name, dataset in self.inputs.items()}
+        """The form for another job, with this one's options and the newest version of its data."""
+        inputs: dict[str, Any] = {name: newest_version(d).id for name, d in self.inputs.items()}
         return url_for("console.jobs.new", kind=self.job.kind, like=self.job.id, **inputs)
 
     @cached_property

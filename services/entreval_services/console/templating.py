@@ -8,7 +8,6 @@ from flask import Response, render_template, request
 from jinja2 import Environment
 from markupsafe import Markup
 
-import entreval
 from entreval.language import _, current_language
 from entreval.scoring.grades import GRADES
 from entreval_jobs.reports import document
@@ -54,7 +53,6 @@ def equip(environment: Environment) -> None:
     environment.globals |= {
         "_": _,
         "language": current_language,
-        "version": entreval.__version__,
         "grades": GRADES,
         "csrf_token": visitors.csrf_token,
         "here": visitors.here,

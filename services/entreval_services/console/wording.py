@@ -92,6 +92,7 @@ PARAMETERS = {
     "prune": N_("Prune the tree"),
     "confidence": N_("Pruning confidence"),
     "raising": N_("Raise subtrees"),
+    "exact_counts": N_("Show counts under 10"),
     "ratings": N_("Course ratings"),
     "students": N_("Student list"),
     "courses": N_("Course list"),
@@ -108,6 +109,8 @@ PARAMETERS = {
     "similarity": N_("Similarity"),
     "neighbourhood": N_("Neighbourhood"),
     "clusters": N_("Number of clusters"),
+    "accept_missing": N_("Publish without the missing returns"),
+    "accept_outdated": N_("Publish without the later changes"),
 }
 VALUES = {
     "en": "English",
@@ -155,6 +158,7 @@ ACTIONS = {
     "job.submit": N_("Started a job"),
     "job.cancel": N_("Cancelled a job"),
     "job.retry": N_("Retried a job"),
+    "job.delete": N_("Deleted a job"),
     "job.download": N_("Downloaded a file"),
     "student.opt-out": N_("Stopped personalising for a student"),
     "student.opt-in": N_("Resumed personalising for a student"),

@@ -22,7 +22,7 @@ def _fields() -> dict[str, Field]:
     codes = _("For universities: their codes as in the study, each of which gets a token.")
     days = {"min": 1, "max": 3660}
     fields = (
-        Field("role", _("Role"), "", "one", True, ["analyst"], roles),
+        Field("role", _("Role"), "", "one", True, ["university"], roles),
         Field("name", _("Holder"), _("A person or an office, for the audit trail.")),
         Field("days", _("Days until it expires"), "", "number", True, ["365"], limits=days),
         Field("institution", _("Institution codes"), codes, "lines"),

@@ -34,8 +34,10 @@ def show() -> Answer:
         if before and after:
             changes = blocks_html(changes_blocks(compare_runs(service(), caller(), asked(Pair))), 3)
     runs = _runs()
-    later = [after] if after else list(runs)[:1]
-    earlier = [before] if before else [run for run in runs if run not in later][:1]
+    ids = list(runs)
+    later = [after] if after else ids[:1]
+    older = ids[ids.index(later[0]) + 1 :] if later and later[0] in runs else ids
+    earlier = [before] if before else older[:1]
     runs = {run: run for run in (*earlier, *later) if run not in runs} | runs
     fields = [
         Field("before", _("The earlier run"), "", "one", True, earlier, runs),

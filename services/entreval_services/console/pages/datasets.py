@@ -2,15 +2,19 @@
 
 from flask import Blueprint, request, send_file
 
-from entreval_jobs.service import datasets
+from entreval.language import _
+from entreval_jobs.service import datasets, deleting
 from entreval_jobs.service.bundles import blank_study, upload_bundle
 from entreval_jobs.service.datasets import Dataset, DatasetFilter
+from entreval_jobs.service.refusals import invalid
 from entreval_services.api.requests import caller, service, settings
 from entreval_services.console.failures import Attempt
-from entreval_services.console.planning import holds_returns, main_input, offered_kinds
+from entreval_services.console.fields import Field
+from entreval_services.console.planning import is_zip_of_forms, main_input, offered_kinds
 from entreval_services.console.rendering import FORM, Answer, asked, filled, go, page, sent_files
 
 blueprint = Blueprint("datasets", __name__, url_prefix="/data")
+_FORM_HEADERS = (("institution", "code", "value"), ("expert", "value"), ("expert", "importance"))
 
 
 @blueprint.route("", methods=FORM)
@@ -18,17 +22,41 @@ def index() -> Answer:
     attempt = Attempt()
     if request.method == "POST":
         with attempt:
-            return go("datasets.show", dataset_id=_upload().id, done="uploaded")
+            dataset = _upload()
+            done = None if _holds_forms(dataset) else "uploaded"
+            return go("datasets.show", dataset_id=dataset.id, done=done)
     stored = datasets.list_datasets(service(), caller(), asked(DatasetFilter))
-    return page("datasets", attempt, stored=stored, megabytes=settings().upload_megabytes)
+    label = Field(
+        "label",
+        _("Label"),
+        _("Use a label again to add a new version. It keeps the label's returns and schedules."),
+        defaults=request.args.getlist("label"),
+        limits={"maxlength": 200, "list": "labels"},
+    )
+    megabytes = settings().upload_megabytes
+    return page("datasets", attempt, stored=stored, label=label, megabytes=megabytes)
 
 
 def _upload() -> Dataset:
     files = [(file.filename or "", file.stream) for file in sent_files()]
     label = filled(DatasetFilter, request.form).label
-    if len(files) > 1:
-        return upload_bundle(service(), caller(), files, label)
-    return datasets.upload_dataset(service(), caller(), *files[0], label)
+    if len(files) == 1:
+        return datasets.upload_dataset(service(), caller(), *files[0], label)
+    # With one default for all, an unrelated study would take over another's returns.
+    if label is None:
+        raise invalid("label", _("Give a label to a study that is sent as several files."))
+    return upload_bundle(service(), caller(), files, label)
+
+
+def _holds_forms(dataset: Dataset) -> bool:
+    """Whether its sender may have meant it as a return."""
+    from entreval.tables.headers import spellings
+    from entreval.tables.text import key
+
+    columns = set(map(key, dataset.columns))
+    return is_zip_of_forms(dataset) or any(
+        all(columns.intersection(spellings(name)) for name in names) for names in _FORM_HEADERS
+    )
 
 
 @blueprint.get("/blank-study.zip")
@@ -39,12 +67,13 @@ def blank() -> Answer:
 @blueprint.get("/<dataset_id>")
 def show(dataset_id: str) -> Answer:
     dataset = datasets.get_dataset(service(), caller(), dataset_id)
-    inputs = [(kind, *main_input(kind)) for kind in offered_kinds()]
+    kinds = [] if is_zip_of_forms(dataset) else offered_kinds()
+    inputs = [(kind, *main_input(kind)) for kind in kinds]
     uses = [(kind, {name: dataset.id}) for kind, name, holds in inputs if holds == dataset.holds]
-    return page("dataset", dataset=dataset, uses=uses, holds_returns=holds_returns(dataset))
+    return page("dataset", dataset=dataset, uses=uses, holds_forms=_holds_forms(dataset))
 
 
 @blueprint.post("/<dataset_id>/delete")
 def delete(dataset_id: str) -> Answer:
-    datasets.delete_dataset(service(), caller(), dataset_id)
+    deleting.delete_dataset(service(), caller(), dataset_id)
     return go("datasets.index", done="deleted")

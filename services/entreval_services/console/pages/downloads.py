@@ -3,8 +3,8 @@
 from flask import Blueprint
 
 from entreval_jobs.service import outputs
+from entreval_services.api.downloads import archive_response, file_response
 from entreval_services.api.requests import caller, service
-from entreval_services.api.routes.results import archive_response, file_response
 from entreval_services.console.rendering import Answer, page
 from entreval_services.console.slices import file_slice
 from entreval_services.console.subjects import subject_of

@@ -6,11 +6,12 @@ from entreval.language import _
 from entreval_jobs.kinds.evaluate import profile_name
 from entreval_jobs.reports.html import blocks_html
 from entreval_jobs.service import editions
-from entreval_jobs.service.cautions import omissions_of
+from entreval_jobs.service.cautions import Omissions, omissions_of
 from entreval_jobs.service.editions import Edition, EditionFilter, NewEdition
 from entreval_jobs.service.evaluations import evaluation_in
+from entreval_services.api.downloads import archive_response, file_response
 from entreval_services.api.requests import caller, service
-from entreval_services.api.routes.results import archive_response, file_response
+from entreval_services.console import wording
 from entreval_services.console.failures import Attempt
 from entreval_services.console.fields import Field
 from entreval_services.console.rendering import FORM, Answer, asked, filled, go, page
@@ -30,6 +31,8 @@ def publish(job_id: str) -> Answer:
     caller().require("admin", "analyst")
     subject, attempt = subject_of(job_id), Attempt()
     result = evaluation_in(subject.files).result
+    if result["provisional"]:
+        return go("jobs.show", job_id=job_id)  # which says why it cannot be published
     if request.method == "POST":
         with attempt:
             wanted = filled(NewEdition, request.form, job=job_id)
@@ -41,10 +44,27 @@ def publish(job_id: str) -> Answer:
     current = next((e for e in same_year if e.title == result["title"] and not e.replaced_by), None)
     if request.method == "GET" and current and current.job_id == job_id:  # the Back button
         return go("editions.show", edition_id=current.id)
-    hint = _("It is kept with the edition. Universities are not shown it.")
-    reason = Field("reason", _("Reason for the correction"), hint, limits={"maxlength": 2000})
-    shown = {"current": current, "omitted": omissions_of(service(), caller(), job_id)}
-    return page("publish", attempt, subject=subject, result=result, reason=reason, **shown)
+    omitted = omissions_of(service(), caller(), job_id)
+    shown = {"current": current, "omitted": omitted, "fields": _fields(omitted, current)}
+    return page("publish", attempt, subject=subject, result=result, **shown)
+
+
+def _fields(omitted: Omissions, current: Edition | None) -> list[Field]:
+    """A box for each omission that the publisher must accept, and a correction's reason."""
+    lacks = {
+        "accept_missing": omitted.unscored or omitted.absent,
+        "accept_outdated": omitted.late or omitted.newer_study,
+    }
+    fields = [
+        Field(name, wording.parameter(name), control="flag", limits={"required": ""})
+        for name, lacking in lacks.items()
+        if lacking
+    ]
+    if current:
+        hint = _("It is kept with the edition. Universities are not shown it.")
+        label = _("Reason for the correction")
+        fields.append(Field("reason", label, hint, limits={"maxlength": 2000}))
+    return fields
 
 
 @blueprint.route("/editions/<edition_id>", methods=FORM)

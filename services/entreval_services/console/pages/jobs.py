@@ -10,6 +10,7 @@ from flask import Blueprint, request
 from entreval_jobs.kinds import kind_summaries
 from entreval_jobs.reports.document import Block
 from entreval_jobs.service import jobs
+from entreval_jobs.service.deleting import delete_job
 from entreval_jobs.service.editions import EditionFilter, list_editions
 from entreval_jobs.service.jobs import JobFilter, Status, Tally
 from entreval_jobs.service.outputs import result_json
@@ -112,3 +113,9 @@ def cancel(job_id: str) -> Answer:
 def retry(job_id: str) -> Answer:
     jobs.retry_job(service(), caller(), job_id)
     return go("jobs.show", job_id=job_id)
+
+
+@blueprint.post("/<job_id>/delete")
+def delete(job_id: str) -> Answer:
+    delete_job(service(), caller(), job_id)
+    return go("jobs.index", done="deleted")

@@ -5,11 +5,12 @@ from io import BytesIO
 from flask import Blueprint, request, send_file
 
 from entreval.language import _
-from entreval_jobs.service import collections, returns
+from entreval.tables.limits import MEGABYTE
+from entreval_jobs.service import collections, deleting, returns
 from entreval_jobs.service.collections import CollectionState, NewCollection
-from entreval_jobs.service.returns import ReturnFilter, WhoseForm
-from entreval_services.api.requests import caller, service
-from entreval_services.api.routes.results import file_response
+from entreval_jobs.service.returns import RETURN_BYTES, ReturnFilter, WhoseForm
+from entreval_services.api.downloads import file_response
+from entreval_services.api.requests import caller, service, settings
 from entreval_services.console.failures import Attempt
 from entreval_services.console.fields import Field
 from entreval_services.console.planning import stored_choices
@@ -40,28 +41,32 @@ def index() -> Answer:
 
 @blueprint.route("/<collection_id>", methods=FORM)
 def show(collection_id: str) -> Answer:
-    attempt = Attempt()
-    collection = collections.get_collection(service(), caller(), collection_id)
+    attempt, accepted = Attempt(), 0
     if request.method == "POST":
-        _send(collection_id, attempt)
+        accepted = _send(collection_id, attempt)
         if not attempt.faults:
             return go("returns.show", collection_id=collection_id, done="returned")
-        collection = collections.get_collection(service(), caller(), collection_id)
+    collection = collections.get_collection(service(), caller(), collection_id)
     sent = returns.list_returns(service(), caller(), collection_id, asked(ReturnFilter, limit=20))
+    shown = {"collection": collection, "sent": sent, "accepted": accepted}
     if caller().institution:
-        return page("own_return", attempt, collection=collection, sent=sent)
+        return page("own_return", attempt, megabytes=RETURN_BYTES // MEGABYTE, **shown)
     missing_first = sorted(collection.institutions, key=lambda sender: sender.answered)
     senders = slice_of(missing_first, lambda sender: f"{sender.id}\n{sender.name}")
-    return page("collection", attempt, collection=collection, sent=sent, senders=senders)
+    megabytes = settings().upload_megabytes
+    return page("collection", attempt, megabytes=megabytes, senders=senders, **shown)
 
 
-def _send(collection_id: str, attempt: Attempt) -> None:
-    """One faulty form among several does not hold the others back."""
+def _send(collection_id: str, attempt: Attempt) -> int:
+    """How many forms were accepted. A faulty one does not hold the others back."""
+    accepted = 0
     with attempt:
         for file in sent_files():
             with attempt:
                 name = file.filename or ""
                 returns.send_return(service(), caller(), collection_id, name, file.stream)
+                accepted += 1
+    return accepted
 
 
 @blueprint.get("/<collection_id>/form")
@@ -90,5 +95,5 @@ def switch(collection_id: str, action: str) -> Answer:
 
 @blueprint.post("/<collection_id>/delete")
 def delete(collection_id: str) -> Answer:
-    collections.delete_collection(service(), caller(), collection_id)
+    deleting.delete_collection(service(), caller(), collection_id)
     return go("returns.index", done="deleted")

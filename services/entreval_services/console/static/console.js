@@ -4,13 +4,17 @@ const REFRESH_MILLISECONDS = 2000;
 const ANSWER_MILLISECONDS = 30000;
 const FOCUSABLE = "a, button, [tabindex]";
 
+function localTime(_whole, day, clock) {
+  const at = new Date(`${day}T${clock}Z`);
+  const shifted = new Date(at - at.getTimezoneOffset() * 60000).toISOString();
+  return `${shifted.slice(0, 10)} ${shifted.slice(11, 11 + clock.length)}`;
+}
+
+// An option can hold no <time>, so a list whose options begin with one is marked instead.
 function localiseTimes(root) {
-  const two = (number) => String(number).padStart(2, "0");
-  for (const time of root.querySelectorAll("time[datetime]")) {
-    const at = new Date(time.dateTime);
-    const day = [at.getFullYear(), two(at.getMonth() + 1), two(at.getDate())].join("-");
-    time.title = time.textContent;
-    time.textContent = `${day} ${two(at.getHours())}:${two(at.getMinutes())}`;
+  for (const shown of root.querySelectorAll("time, [data-times] option")) {
+    shown.title = shown.textContent;
+    shown.textContent = shown.textContent.replace(/^(\S+) (\S+) UTC/, localTime);
   }
 }
 
@@ -51,11 +55,12 @@ async function follow(region) {
   }
 }
 
-// The server refuses an oversized body before the console can word the refusal.
-function limitSize(input) {
+function checkUpload(input) {
   input.addEventListener("change", () => {
     const size = [...input.files].reduce((sum, file) => sum + file.size, 0);
     input.setCustomValidity(size > Number(input.dataset.most) ? input.dataset.tooLarge : "");
+    // Said now, since a refusal would make the sender choose every file again.
+    input.form.elements.label?.toggleAttribute("required", input.files.length > 1);
   });
 }
 
@@ -69,6 +74,6 @@ function sendOnce(form) {
 
 localiseTimes(document);
 document.querySelector("[data-focus]")?.focus();
-document.querySelectorAll("[data-most]").forEach(limitSize);
+document.querySelectorAll("[data-most]").forEach(checkUpload);
 document.querySelectorAll("form[method=post]").forEach(sendOnce);
 document.querySelectorAll("[data-live]").forEach(follow);
