@@ -92,9 +92,56 @@ def test_a_scale_of_another_kind_is_refused_and_not_guessed(codes):
         read(codes * 20)
 
 
-def test_a_scale_that_may_have_four_points_is_remarked_on():
-    assert "No answer is above 4" in " ".join(read([1, 2, 3, 4] * 50).notes)
-    assert read([1, 2, 3, 4], points=4).shares.max() == 1
+@pytest.mark.parametrize("codes", [[1, 2, 3, 4], [1, 2, 3], [1, 2]])
+def test_numbers_that_stop_short_of_five_need_their_points_named(codes):
+    with pytest.raises(InputError, match=f"many answers are {codes[-1]} .*--points"):
+        read(codes * 20)
+    assert read(codes * 20, points=len(codes)).shares.max() == 1
+    assert read(codes * 20, points=5).shares.max() == (codes[-1] - 1) / 4
+
+
+def test_a_stray_five_does_not_pass_four_points_off_as_five():
+    with pytest.raises(InputError, match="many answers are 4"):
+        read([1, 2, 3, 4] * 150 + [5])
+
+
+def test_one_short_item_among_longer_ones_is_named():
+    with pytest.raises(InputError, match="In b, many answers are 2"):
+        read(table(a=[1, 2, 3, 4, 5] * 20, b=[1, 2] * 50))
+
+
+@pytest.mark.parametrize(
+    "scale",
+    [
+        "Strongly disagree,Disagree,Agree,Strongly agree",
+        "很不满意,不太满意,比较满意,非常满意",
+        "Never,Rarely,Often,Always",
+        "1 - Strongly disagree,2,3,4 - Strongly agree",
+        "4 = Very dissatisfied,3 = Dissatisfied,2 = Satisfied,1 = Very satisfied",
+        "Strongly disagree,Disagree,Slightly disagree,Slightly agree,Agree,Strongly agree",
+    ],
+)
+@pytest.mark.parametrize("told", [False, True])
+def test_labels_with_no_middle_are_evenly_spaced(scale, told):
+    labels = scale.split(",")
+    answers = read(labels * 10, points=len(labels) if told else None)
+    np.testing.assert_allclose(answers.shares[: len(labels), 0], np.linspace(0, 1, len(labels)))
+    again = read(labels[:1], scales=answers.scales)
+    assert again.shares.tolist() == [[0]]
+
+
+def test_a_middle_that_a_few_happen_not_to_choose_keeps_its_point():
+    assert read(["Disagree", "Agree", "Strongly agree"] * 3).values[:3, 0].tolist() == [2, 4, 5]
+
+
+def test_four_grades_are_read_on_four_points_when_told():
+    assert read(["差", "中", "良", "优"], points=4).values[:, 0].tolist() == [1, 2, 3, 4]
+
+
+def test_one_labelled_extreme_shows_which_way_the_codes_run():
+    assert read(["1 - Strongly agree", "2", "3"]).values[:, 0].tolist() == [5, 4, 3]
+    scales = read(["1 - Strongly agree", "5 - Strongly disagree"]).scales
+    assert read(["2 - Agree"], scales=scales).values.tolist() == [[4]]
 
 
 def test_five_and_seven_point_items_may_share_a_survey():

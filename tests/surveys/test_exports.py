@@ -110,8 +110,37 @@ def test_a_phone_number_typed_as_an_answer_is_not_quoted(job):
     assert PHONES[0] not in reason
 
 
+@pytest.mark.parametrize(
+    ("real", "others"),
+    [
+        ([0, 1], [[1, 1], [2, 1], [8, 1], [0, 0]]),
+        (
+            ["IP Address", True],
+            [["Survey Preview", True], ["Survey Test", True], ["Spam", True], ["Offline", False]],
+        ),
+    ],
+)
+def test_qualtrics_previews_and_unfinished_responses_are_not_scored(
+    job, saved, clean, real, others
+):
+    marks = pd.DataFrame([real] * 60 + others, columns=["Status", "Finished"])
+    rows = pd.concat([CLEAN, CLEAN[:4].assign(Q1=1)], ignore_index=True).join(marks)
+    ran = job("mentality", rows.assign(ResponseId="R_1"), topics=TOPICS)
+    pd.testing.assert_frame_equal(ran.table("scores.csv"), clean)
+    assert "spam were left out: 3." in ran.text("report.html")
+    assert "Unfinished responses were left out: 1." in ran.text("report.html")
+    assert len(ran.predict(saved(rows.assign(ResponseId="R_1")))) == 64
+
+
+def test_a_question_headed_status_drops_nobody_from_another_platforms_file(saved):
+    assert len(open_export(saved(CLEAN.assign(Status=1, Finished=0))).table) == 60
+
+
 def test_a_real_qualtrics_export(shared):
-    export = open_export(shared / "data/qualtrics/No_Basis_for_Evaluation.csv")
+    path = shared / "data/qualtrics/No_Basis_for_Evaluation.csv"
+    # Its author filled it with Qualtrics' generator of test responses.
+    assert "tests and spam were left out: 15." in str(open_export(path).left_out[0])
+    export = open_export(path, every_row=True)
     answers = read_answers(export.table, ["Q3_1", "Q3_2", "Q3_3", "Q3_4"], Problems())
     assert len(export.table) == 15
     assert export.table.place(0).row == 4

@@ -1,6 +1,7 @@
 """The quality and mentality jobs, from a file to their results."""
 
 import json
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -89,6 +90,15 @@ def test_the_saved_models_predict_new_answers(province, saved):
     own = found[f"own_{column}"].dropna()
     assert set(found.loc[own.index, "institution"]) == {"U005", "U006"}
     assert roc_auc_score(fresh["outcome"][own.index], own) > 0.7
+
+
+def test_a_damaged_model_is_refused(province, saved, tmp_path):
+    kind, folder = province.result["kind"], shutil.copytree(province.out, tmp_path / "out")
+    with np.load(folder / "model.npz") as stored:
+        arrays = dict(stored)
+    np.savez(folder / "model.npz", **arrays | {"logit": np.ones(2), "weights": np.ones(2)})
+    with pytest.raises(InputError, match="not a whole saved model"):
+        load_kind(kind).predict(folder, saved(questionnaire(kind, 1, 5)))
 
 
 def test_the_report_has_charts_and_every_method(province):

@@ -53,7 +53,7 @@ def test_an_item_with_few_fives_is_on_the_scale_of_most_items(job):
 
 def test_many_sixes_and_no_seven_must_be_explained(job):
     rows = survey(6)
-    with pytest.raises(InputError, match=r"--points, or --skip 6"):
+    with pytest.raises(InputError, match=r"many answers are 6 .*--points, --skip"):
         job("mentality", rows, topics=TOPICS)
     assert score(job("mentality", rows, topics=TOPICS, points=6)) == mean_of(rows[ITEMS], 6)
 
@@ -70,6 +70,8 @@ def test_five_points_are_not_set_beside_seven(job, saved):
         job("mentality", seven, topics=TOPICS, before=five, reverse=["Q2"])
     with pytest.raises(InputError, match="stop at 5"):
         job("mentality", waves, topics=TOPICS)
+    with pytest.raises(InputError, match="stop at 5"):
+        job("mentality", waves.replace({"pre": "post", "post": "pre"}), topics=TOPICS)
     ran = job("mentality", seven, topics=TOPICS)
     with pytest.raises(InputError, match="stop at 5"):
         ran.predict(saved(five))
@@ -82,13 +84,75 @@ def test_waves_numbered_one_and_two_are_not_pooled(job):
     assert score(ran) == mean_of(second[ITEMS], 5)
 
 
-def test_pooling_several_years_is_pointed_out(job):
-    rows = pd.concat([survey(seed=1).assign(year=2023), survey().assign(year=2024)])
-    assert "2023, 2024 are scored together" in job("mentality", rows, topics=TOPICS).text(
-        "report.html"
+def test_four_points_are_not_set_beside_five(job):
+    four, five = survey(4), survey()
+    with pytest.raises(InputError, match="many answers are 4"):
+        job("mentality", four, topics=TOPICS)
+    assert score(job("mentality", four, topics=TOPICS, points=4)) == mean_of(four[ITEMS], 4)
+    with pytest.raises(InputError, match="stop at 4"):
+        job("mentality", five, topics=TOPICS, before=four)
+    mixed = job("mentality", pd.concat([five[:120], four[120:]]), topics=TOPICS)
+    assert list(mixed.result["set_aside"]) == ["UC"]
+    assert "stop at 4" in mixed.result["set_aside"]["UC"]
+
+
+OLD, NEW = survey(seed=1).assign(year="2023/24"), survey().assign(year="2024/25")
+BOTH = pd.concat([OLD, NEW])
+
+
+@pytest.mark.parametrize(
+    ("options", "scored"),
+    [({}, NEW), ({"year": "2023"}, OLD), ({"year": "all"}, BOTH)],
+)
+def test_one_year_is_scored_and_by_default_the_latest(job, options, scored):
+    ran = job("mentality", BOTH, topics=TOPICS, **options)
+    assert score(ran) == mean_of(scored[ITEMS], 5)
+    assert ("other years were left out: 180." in ran.text("report.html")) == (scored is not BOTH)
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "message"),
+    [(BOTH[:190], {}, "2024, has under half"), (BOTH, {"year": "2022"}, "No response is dated")],
+)
+def test_a_year_with_few_responses_or_none_is_not_scored_unasked(job, rows, options, message):
+    with pytest.raises(InputError, match=message):
+        job("mentality", rows, topics=TOPICS, **options)
+
+
+def test_a_year_of_study_is_no_date(job):
+    rows = survey().assign(year=[1, 2, 3] * 60)
+    assert score(job("mentality", rows, topics=TOPICS)) == mean_of(rows[ITEMS], 5)
+
+
+def test_a_course_that_spans_two_years_keeps_its_earlier_wave(job):
+    oldest = survey(seed=2).assign(year=2022, wave="pre")
+    rows = pd.concat(
+        [oldest, OLD.assign(year=2023, wave="pre"), NEW.assign(year=2024, wave="post")]
     )
-    apart = job("mentality", rows, topics=TOPICS, wave="year")
-    assert "scored together" not in apart.text("report.html")
+    by_wave = job("mentality", rows, topics=TOPICS)
+    by_year = job("mentality", rows[180:].drop(columns="wave"), topics=TOPICS, wave="year")
+    assert by_wave.table("change.csv")["before"][0] == pytest.approx(
+        OLD[ITEMS[:3]].mean(axis=None), abs=1e-4
+    )
+    assert by_wave.text("change.csv") == by_year.text("change.csv")
+
+
+def test_a_deleted_student_is_in_no_result(job):
+    rows = survey().assign(student=[f"S{number % 60}" for number in range(180)])
+    choices = pd.DataFrame(
+        [["UA", "S7", "deleted"], ["", "S8", "deleted"], ["UA", "S9", "opted-out"]],
+        columns=["institution", "student", "choice"],
+    )
+    ran = job("mentality", rows, topics=TOPICS, choices=choices, before=rows)
+    assert set(rows.index + 2) - set(ran.table("respondents.csv")["row"]) == {9, 10, 70, 130}
+    assert ran.result["province"]["screening"]["responses"] == 2 * 176
+
+
+def test_an_outcome_whose_yes_is_the_bad_one_ranks_nobody_until_told(job):
+    rows = survey().replace({"ok": {1: "no", 0: "yes"}})
+    assert job("quality", rows, topics=TOPICS, target="ok").table("scores.csv")["rank"].isna().all()
+    told = job("quality", rows, topics=TOPICS, target="ok", positive=["no"]).table("scores.csv")
+    assert told["institution"].tolist() == ["UC", "UB", "UA"]
 
 
 def test_an_outcome_that_runs_from_best_to_worst_ranks_nobody_until_told(job):

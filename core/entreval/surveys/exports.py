@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,9 +11,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from entreval.arrays import Floats
+from entreval.arrays import Floats, Mask
 from entreval.errors import InputError, Problem
-from entreval.language import _
+from entreval.language import N_, _
 from entreval.privacy import PERSONAL_VALUE, QUESTION_NUMBER, asked, is_personal
 from entreval.tables.headers import spellings
 from entreval.tables.reading import open_table
@@ -27,6 +28,13 @@ _BOOKKEEPING = re.compile(
     r"(response|respondent)?(id|set)|no\.?|row|status|progress|finished|timestamp|userlanguage"
     r"|(start|end|recorded)date|distributionchannel|duration.*|seconds"
     r"|[序编]号|.*时间|答题时长|来源|总分"
+)
+# Qualtrics' own columns, with the codes and the words that mark a row as no finished response.
+_TRIALS = N_("Previews, tests and spam were left out: {count:,}.")
+_NOT_SUBMITTED = (
+    ("Status", r"(1|2|8|9|12|17|40)(\.0)?|.*(preview|test|spam|预览|测试|垃圾).*", _TRIALS),
+    ("DistributionChannel", "preview|test", _TRIALS),
+    ("Finished", r"0(\.0)?|false|假|否", N_("Unfinished responses were left out: {count:,}.")),
 )
 _UNIVERSITY = re.compile(
     r"(所在|就读|来自)?的?(哪所|哪个)?(学校|院校|高校|大学)(名称)?(是)?"
@@ -43,6 +51,8 @@ class Export:
     """The question under each column, where the file gives it apart from the header."""
     personal: Table
     """The columns left out, which may match people to each other but go into no result."""
+    left_out: tuple[Problem, ...] = ()
+    """How many rows were no student's finished response."""
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
@@ -114,10 +124,8 @@ class Export:
             return name
         return self.student() or ""
 
-    def cut_to(self, part: Table) -> "Export":
-        """The export with only the rows of `part`, which was taken from `table`."""
-        personal = replace(self.personal, cells=self.personal.cells.loc[part.cells.index])
-        return Export(part, self.wording, personal)
+    def take(self, rows: Mask) -> "Export":
+        return replace(self, table=self.table.take(rows), personal=self.personal.take(rows))
 
     def response(self) -> str | None:
         """The column of the platform's own response numbers, if there is one."""
@@ -146,7 +154,7 @@ def without_skips(identifiers: pd.Series) -> pd.Series:
 
 def _seconds(text: str) -> float:
     if re.fullmatch(r"\d+(:\d\d){1,2}", text):
-        return float(sum(int(part) * 60**at for at, part in enumerate(text.split(":")[::-1])))
+        return sum(float(part) * 60.0**at for at, part in enumerate(text.split(":")[::-1]))
     parts = re.findall(r"(\d+(?:\.\d+)?) ?([时小分hm]?)", text)
     units = {"时": 3600, "小": 3600, "h": 3600, "分": 60, "m": 60, "": 1}
     return sum(float(count) * units[unit] for count, unit in parts) if parts else np.nan
@@ -169,10 +177,11 @@ def publishable(identifiers: pd.Series) -> pd.Series:
     return identifiers.where(code & ~personal, "")
 
 
-def export_of(table: Table) -> Export:
+def export_of(table: Table, *, every_row: bool = False) -> Export:
     """The responses in a table from Wenjuanxing, Tencent, Qualtrics, Google Forms or SPSS.
 
     Any other table passes through, less its personal columns. Rows keep their places in the file.
+    Qualtrics' previews, tests, spam and unfinished responses stay only with `every_row`.
     """
     wording = {c: text for c, text in table.cells.attrs.get("labels", {}).items() if text}
     if extra := _extra_header_rows(table):
@@ -180,7 +189,8 @@ def export_of(table: Table) -> Export:
         table = table.take(np.arange(extra, len(table)))
         # The oldest layout numbers its own columns, and names them in the second row.
         names = {c: wording[c] for c in table.columns if re.fullmatch(r"V\d+", c) and wording[c]}
-        names = {old: new for old, new in names.items() if new not in table.columns}
+        uses = Counter([*table.columns, *names.values()])
+        names = {old: new for old, new in names.items() if uses[new] == 1}
         table = replace(
             table,
             cells=table.cells.rename(columns=names),
@@ -195,11 +205,21 @@ def export_of(table: Table) -> Export:
             for text in (table.headers.get(column, column), wording.get(column, ""))
         )
     ]
-    return Export(
-        replace(table, cells=table.cells.drop(columns=personal)),
-        wording,
-        replace(table, cells=table.cells[personal]),
-    )
+    public = replace(table, cells=table.cells.drop(columns=personal))
+    export = Export(public, wording, replace(table, cells=table.cells[personal]))
+    qualtrics = extra or ("Finished" in table.columns and "responseid" in map(key, table.columns))
+    return _submitted(export) if qualtrics and not every_row else export
+
+
+def _submitted(export: Export) -> Export:
+    for column, marks, message in _NOT_SUBMITTED:
+        table = export.table
+        if column in table.columns:
+            marked = table.texts(column).str.fullmatch(marks, case=False).to_numpy()
+            if marked.any():
+                note = Problem(_(message, count=marked.sum()), table.place(marked.argmax(), column))
+                export = replace(export.take(~marked), left_out=(*export.left_out, note))
+    return export
 
 
 def _extra_header_rows(table: Table) -> int:
@@ -216,5 +236,5 @@ def _extra_header_rows(table: Table) -> int:
     return int(any(key(cell) in titles for cell in cells))
 
 
-def open_export(path: Path, expect: Collection[str] = ()) -> Export:
-    return export_of(open_table(path, expect=expect))
+def open_export(path: Path, expect: Collection[str] = (), *, every_row: bool = False) -> Export:
+    return export_of(open_table(path, expect=expect), every_row=every_row)

@@ -6,6 +6,7 @@ point of one scale, and fits a column if it has every sense there, each on a poi
 """
 
 import re
+from collections import Counter
 from collections.abc import Collection, Mapping
 from functools import cache
 
@@ -89,6 +90,11 @@ _ONE_SIDED = (
     "never, sometimes, half, often, always",
     "never, rarely, occasionally, sometimes, often, very often, always",
 )
+_FOUR_GRADES = (
+    "-extreme -very -plain -some, fair 0, +plain, +very +extreme",
+    "never, rarely occasionally, sometimes, often",
+)
+_BESIDE_THE_MIDDLE = 10
 
 
 def _ladder(points: list[str]) -> Ladder:
@@ -108,6 +114,15 @@ LADDERS = sorted(
     [*map(_mirrored, _MIRRORED), *(_ladder(text.split(",")) for text in _ONE_SIDED)], key=points_of
 )
 GRADES = LADDERS[0]
+
+
+def _without_middle(ladder: Ladder) -> Ladder:
+    middle = (points_of(ladder) + 1) // 2
+    return {sense: at - (at > middle) for sense, at in ladder.items() if at != middle}
+
+
+# A column that fits one of these may only lack an answer, so it takes one on further evidence.
+_EVEN = [*map(_without_middle, LADDERS), *(_ladder(text.split(",")) for text in _FOUR_GRADES)]
 
 
 def label_key(label: str) -> str:
@@ -154,24 +169,43 @@ def choose_ladders(
     """
 
     def allowed(column: str, ladder: Ladder) -> bool:
-        return points[column] in (None, points_of(ladder))
+        return points[column] == points_of(ladder) if points[column] else points_of(ladder) % 2 == 1
+
+    ladders = [*LADDERS, *_EVEN]
 
     fitting = [
         {c for c, senses in columns.items() if allowed(c, ladder) and _fits(ladder, senses)}
-        for ladder in LADDERS
+        for ladder in ladders
     ]
     chosen: dict[str, Ladder] = {}
     while any(left := [fit - chosen.keys() for fit in fitting]):
         best = max(left, key=len)
-        chosen |= dict.fromkeys(best, LADDERS[left.index(best)])
+        chosen |= dict.fromkeys(best, ladders[left.index(best)])
     for column in columns.keys() - chosen.keys():
         known = [
             sum(n for sense, n in columns[column].items() if sense in ladder)
             * allowed(column, ladder)
-            for ladder in LADDERS
+            for ladder in ladders
         ]
-        chosen[column] = LADDERS[known.index(max(known))] if any(known) else {}
+        chosen[column] = ladders[known.index(max(known))] if any(known) else {}
     return chosen
+
+
+def forced_choices(
+    columns: Mapping[str, Mapping[str, int]], ladders: Mapping[str, Ladder]
+) -> dict[str, Ladder]:
+    """Shorter ladders for the columns whose respondents were plainly offered no middle answer."""
+    closed: dict[str, Ladder] = {}
+    for ladder in LADDERS:
+        alike, counts = [c for c in columns if ladders[c] is ladder], Counter[int]()
+        for column in alike:
+            for sense, count in columns[column].items():
+                counts[ladder.get(sense, 0)] += count
+        middle, top = (points_of(ladder) + 1) // 2, points_of(ladder)
+        beside = min(counts[middle - 1], counts[middle + 1])
+        if not counts[middle] and counts[top] and beside >= _BESIDE_THE_MIDDLE:
+            closed |= dict.fromkeys(alike, _without_middle(ladder))
+    return closed
 
 
 def height(sense: str) -> int:

@@ -7,7 +7,8 @@ import numpy as np
 from entreval.arrays import Floats, Mask
 from entreval.errors import Problems
 from entreval.language import _
-from entreval.surveys.answers import Answers, distinct_cells
+from entreval.surveys.answers import Answers
+from entreval.surveys.cells import distinct_cells
 from entreval.surveys.metrics import auc
 from entreval.surveys.outcome import Outcome
 from entreval.surveys.patterns import answered_mean

@@ -7,10 +7,10 @@ import numpy as np
 
 from entreval.arrays import Floats, Mask
 from entreval.surveys.backpropagation import levenberg_marquardt
-from entreval.surveys.blas import one_blas_thread
 from entreval.surveys.genetic import evolve
 from entreval.surveys.metrics import stratified_folds
 from entreval.surveys.network import Network, Reals, scaled, squared_errors, weight_count
+from entreval.threads import one_blas_thread
 
 _DECAYS = (10.0, 3.0, 1.0, 0.1)
 _ROWS_FOR_DECAY = 8000

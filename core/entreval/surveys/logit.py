@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from entreval.arrays import Floats, Integers, Mask
-from entreval.surveys.blas import one_blas_thread
+from entreval.threads import one_blas_thread
 
 _MOST_STEPS = 100
 
@@ -21,7 +21,7 @@ class Logit:
 
 
 def _logistic(odds: Floats) -> Floats:
-    return np.asarray(1 + np.tanh(odds / 2)) / 2
+    return np.asarray((1 + np.tanh(odds / 2)) / 2)
 
 
 def _fitted(standard: Floats, outcome: Mask, start: Floats | None = None) -> Floats:

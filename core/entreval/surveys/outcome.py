@@ -9,14 +9,8 @@ import pandas as pd
 from entreval.arrays import Floats, Mask
 from entreval.errors import InputError, Problem, Problems
 from entreval.language import _
-from entreval.surveys.answers import (
-    SKIP_CODES,
-    Cells,
-    distinct_cells,
-    label_note,
-    read_answers,
-    spread,
-)
+from entreval.surveys.answers import label_note, read_answers
+from entreval.surveys.cells import SKIP_CODES, Cells, distinct_cells, rows_to_list
 from entreval.surveys.exports import quotable
 from entreval.surveys.labels import label_key, sense_of
 from entreval.surveys.patterns import answered_mean
@@ -36,8 +30,6 @@ class Outcome:
     values: Floats
     yes: Floats
     rule: str
-    assumed: bool = False
-    """Whether nothing but custom says that the high end of the scale is the good one."""
 
 
 def read_outcome(
@@ -55,8 +47,9 @@ def read_outcome(
     The same rows' `answers` decide between two codes that say nothing themselves, such as 1 and 2.
     """
     cells = _cells(table, column, skip)
+    skipped = set(cells.skipped)
     named = [
-        cells.named.get(cells.numbers[at], text) if at not in cells.skipped else ""
+        cells.named.get(cells.numbers[at], text) if at not in skipped else ""
         for at, text in enumerate(cells.texts)
     ]
     truth = np.array([TRUTH.get(label_key(name), np.nan) for name in named])
@@ -83,13 +76,13 @@ def read_outcome(
     if readable < cells.counts[given].sum() / 2:
         raise _unclear(table, column, cells, given)
     if cells.senses() or any(map(sense_of, cells.named.values())):
-        read = read_answers(table, [column], problems, skip=skip)
+        read = read_answers(table, [column], problems, skip=skip, ordinal=True)
         found = cut_scale(column, read.values[:, 0], cut)
         return replace(found, rule=f"{found.rule} {label_note(read.scales)}".strip())
     values = _numbers(table, column, cells, given, problems)
     if cut is None and len(codes := np.unique(values[~np.isnan(values)])) == 2:
         return _oriented(column, values, codes, answers)
-    return replace(cut_scale(column, values, cut), assumed=cut is None)
+    return cut_scale(column, values, cut)
 
 
 def _cells(table: Table, column: str, skip: Collection[float]) -> Cells:
@@ -114,7 +107,7 @@ def _numbers(table: Table, column: str, cells: Cells, given: Mask, problems: Pro
 def _refuse(
     table: Table, column: str, cells: Cells, faulty: Mask, problems: Problems, right: str
 ) -> None:
-    for row in spread(np.flatnonzero(faulty[cells.index])):
+    for row in rows_to_list(faulty[cells.index]):
         value = quotable(cells.texts[cells.index[row]])
         message = _("“{value}” is not an outcome. Write {right}.", value=value, right=right)
         problems.add(message, table.place(row, column))

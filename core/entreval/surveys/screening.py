@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from entreval.arrays import Floats, Mask
-from entreval.surveys.answers import Answers, stops_at_five
 from entreval.surveys.exports import Export
 from entreval.surveys.patterns import pattern_ids
 
@@ -22,16 +21,6 @@ def straight_lined(as_ticked: Floats) -> Mask:
 def speeding(seconds: Floats, answers: Floats) -> Mask:
     """Under two seconds for each item answered."""
     return np.asarray(seconds < SECONDS_AN_ITEM * (~np.isnan(answers)).sum(axis=1))
-
-
-def on_five_points(answers: Answers, groups: pd.Series) -> Mask:
-    """The rows of each group that seems to have had five points where the others had seven."""
-    values = answers.values[:, answers.points == 7]
-    kinds = {"all": ~np.isnan(values), "five": values == 5, "above": values > 5}
-    counts = pd.DataFrame({name: cells.sum(axis=1) for name, cells in kinds.items()})
-    sums = counts.groupby(pd.factorize(groups)[0]).transform("sum")
-    short = np.asarray(stops_at_five(sums["all"], sums["five"], sums["above"]))
-    return short & (not short.all())
 
 
 def duplicates(export: Export, students: pd.Series, within: list[pd.Series]) -> Mask:

@@ -6,7 +6,7 @@ import pandas as pd
 from entreval.arrays import Mask
 from entreval.errors import InputError, Problem, Problems
 from entreval.language import _
-from entreval.surveys.answers import spread
+from entreval.surveys.cells import rows_to_list
 from entreval.surveys.exports import quotable
 from entreval.tables.table import Table
 from entreval.tables.text import key, listed
@@ -52,7 +52,7 @@ def read_wave(table: Table, column: str, problems: Problems) -> Mask:
             )
             raise InputError(Problem(message, table.place(column=column)))
         after = np.where(numbers.isna(), np.nan, numbers == numbers.max())
-    for row in spread(np.flatnonzero(np.isnan(after)[index])):
+    for row in rows_to_list(np.isnan(after)[index]):
         message = _("“{value}” should be before or after.", value=quotable(distinct[index[row]]))
         problems.add(message, table.place(row, column))
     return np.asarray(after[index] == 1)

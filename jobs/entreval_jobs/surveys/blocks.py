@@ -5,9 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from entreval.language import N_, _
-from entreval.privacy import FEWEST_STUDENTS
 from entreval.scoring.grades import CUTOFFS, GRADES, grades_of, hundredths
-from entreval.tables.text import listed
 from entreval_jobs.reports import charts
 from entreval_jobs.reports.document import (
     Badge,
@@ -24,7 +22,8 @@ from entreval_jobs.reports.document import (
     figure,
     percent,
 )
-from entreval_jobs.surveys.checks import Findings, warnings_of
+from entreval_jobs.surveys.checks import Findings
+from entreval_jobs.surveys.notes import own_model_note, university_notes, warnings_of
 
 _METHODS = {
     "indices": N_("Forests and logit"),
@@ -34,10 +33,6 @@ _METHODS = {
     "pooled": N_("Pooled model"),
 }
 _WHOLES = {"quality": N_("Total quality (TQE)"), "mentality": N_("Mentality score")}
-_OBSTACLES = {
-    "few": N_("Too few answers for a model of its own: the pooled model applies."),
-    "one-class": N_("Nearly all its outcomes are alike: the pooled model applies."),
-}
 
 
 def grade_of(score: float) -> Badge:
@@ -49,67 +44,6 @@ def between(low: float | None, high: float | None, decimals: int = 2) -> str:
     if low is None or high is None:
         return "–"
     return _("{low} to {high}", low=figure(low, decimals), high=figure(high, decimals))
-
-
-def own_model_note(findings: Findings) -> str:
-    if findings["suppressed"]:
-        return _("Fewer than {count} respondents: no figure is shown.", count=FEWEST_STUDENTS)
-    model = findings["model"]
-    if model["status"] != "own":
-        return _(_OBSTACLES[model["status"]]) if model["status"] in _OBSTACLES else ""
-    if not model["informative"]:
-        return _("Its own model found nothing.")
-    if model["beats_pooled"]:
-        return _("Its own model predicts its students better than the pooled one.")
-    return _("Its own model does no better than the pooled one.")
-
-
-def university_notes(universities: Sequence[Findings]) -> list[str]:
-    """Which universities have no figures, or no model of their own, and why."""
-    names: dict[str, list[str]] = {}
-    for each in universities:
-        if each["suppressed"] or each["model"]["status"] in _OBSTACLES:
-            names.setdefault(own_model_note(each), []).append(each["institution"])
-    return [f"{listed(group)}: {note}" for note, group in names.items()]
-
-
-def model_warnings(findings: Findings) -> list[str]:
-    warnings = []
-    if findings.get("province_informative", findings.get("informative")) is False:
-        nothing = _(
-            "The model found nothing: on answers that it had not seen, it predicted the outcome "
-            "no better than chance."
-        )
-        unranked = _("Its indices say nothing about quality, so no university is ranked.")
-        warnings.append(f"{nothing} {unranked}" if findings["kind"] == "quality" else nothing)
-    if findings.get("too_small"):
-        warnings.append(
-            _("Each leaf holds 20 respondents, so on fewer than 100 the forests can learn little.")
-        )
-    if findings["model"].get("logit_wins"):
-        warnings.append(_("A plain logit on the items predicts the outcome clearly better."))
-    if findings.get("opposed"):
-        warnings.append(
-            _(
-                "Favourable answers go with no, and not with yes, so a high index marks low "
-                "answers. If no is the good outcome, name it with --positive."
-            )
-        )
-    if findings.get("upside_down"):
-        warnings.append(
-            _(
-                "The outcome's scale may run from best to worst, so no university is ranked. "
-                "Say which answers are good with --positive or --cut."
-            )
-        )
-    if findings.get("derived"):
-        warnings.append(
-            _(
-                "The labels are derived from the fuzzy score, as in the paper. The models only "
-                "relearn that formula, so their metrics say nothing about real students."
-            )
-        )
-    return warnings
 
 
 def headline(province: Findings, universities: Sequence[Findings]) -> list[str]:
@@ -145,8 +79,7 @@ def opening(findings: Findings) -> list[Block]:
     if findings["model"]["status"] == "pooled":
         model = findings["model"]
         facts.append((_("Held-out AUC"), figure(model["metrics"][model["kept"]]["auc"], 3)))
-    warnings = [*model_warnings(findings), *warnings_of(findings)]
-    return [Facts(facts), *(Note(warning, warning=True) for warning in warnings)]
+    return [Facts(facts), *(Note(warning, warning=True) for warning in warnings_of(findings))]
 
 
 def _span(entry: Findings) -> Cell:

@@ -1,4 +1,4 @@
-"""Screening counts, reliability and change, for the province or for one university."""
+"""Screening counts, reliability, change and items' means, for the province or a university."""
 
 from dataclasses import asdict
 from typing import Any, get_args
@@ -6,12 +6,10 @@ from typing import Any, get_args
 import numpy as np
 import pandas as pd
 
-from entreval.language import _
 from entreval.privacy import FEWEST_STUDENTS
 from entreval.surveys.change import change
 from entreval.surveys.patterns import answered_mean
 from entreval.surveys.reliability import reliability
-from entreval.tables.text import listed
 from entreval_jobs.surveys.design import Design
 from entreval_jobs.surveys.params import Check
 
@@ -52,33 +50,12 @@ def _changes(rows: pd.DataFrame, design: Design) -> list[Findings]:
     return found
 
 
-def reversed_items(findings: Findings) -> list[str]:
+def item_findings(rows: pd.DataFrame, design: Design) -> list[Findings]:
+    """`mean` runs from 0 (all gave the worst answer) to 100."""
+    answers = design.answers(rows[rows["used"]])
+    shown = (~np.isnan(answers)).sum(axis=0) >= FEWEST_STUDENTS
+    means = np.where(shown, 100 * answered_mean(answers, 0), np.nan)
     return [
-        item
-        for topic in findings["reliability"]
-        for item, backwards in zip(topic["items"], topic["looks_reversed"], strict=True)
-        if backwards
+        {"item": item.name, "label": item.label, "topic": item.topic, "mean": mean}
+        for item, mean in zip(design.items, means.tolist(), strict=True)
     ]
-
-
-def warnings_of(findings: Findings) -> list[str]:
-    """What the checks found that changes how the scores should be read."""
-    warnings, counts = [], findings["screening"]
-    if items := reversed_items(findings):
-        text = _(
-            "These items run against the rest of their topics, and may need --reverse: {items}."
-        )
-        warnings.append(text.format(items=listed(items, 20)))
-    flagged = max(counts[name] or 0 for name in CHECKS)
-    if flagged > counts["dropped"] and flagged >= 0.1 * counts["responses"]:
-        warnings.append(
-            _(
-                "Of {count:,} responses, {lined:,} are straight-lined, {fast:,} too fast and "
-                "{repeated:,} duplicates. Only those named with --drop are left out.",
-                count=counts["responses"],
-                lined=counts["straight-lining"],
-                fast=counts["speeding"] or 0,
-                repeated=counts["duplicates"],
-            )
-        )
-    return warnings

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,14 +11,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from entreval.arrays import Floats
-from entreval.errors import InputError, Place, Problem, Problems
-from entreval.language import _
-from entreval.models import load_model, save_model
-from entreval.surveys.answers import Answers, Scale, read_answers
+from entreval.errors import Problems
+from entreval.surveys.answers import Answers, read_answers
 from entreval.surveys.exports import Export
+from entreval.surveys.scales import Scale
 from entreval.surveys.topics import Item, groups_of, locate
 
 MODEL = "model.json"
+Arrays = Mapping[str, NDArray[Any]]
 
 
 @dataclass(frozen=True)
@@ -81,16 +80,3 @@ class Design:
         items = [Item(**item) for item in content["items"]]
         scales = [Scale(**scale) for scale in content["scales"]]
         return cls(**{**content, "items": items, "scales": scales})
-
-
-def save(path: Path, kind: str, design: Design, arrays: Mapping[str, NDArray[Any]]) -> None:
-    save_model(path, kind, design.to_json(), arrays)
-
-
-def load(path: Path, kind: str) -> tuple[Design, dict[str, NDArray[Any]]]:
-    description, arrays = load_model(path, kind)
-    try:
-        return Design.from_json(description), arrays
-    except (KeyError, TypeError) as error:
-        message = _("This is not a whole saved model: {reason}", reason=error)
-        raise InputError(Problem(message, Place(path.name))) from error

@@ -7,21 +7,24 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from entreval.arrays import Floats, Mask
 from entreval.errors import InputError, Place, Problem, Problems
 from entreval.language import _
 from entreval.surveys import screening
 from entreval.surveys.answers import Answers, read_answers
-from entreval.surveys.exports import Export, looks_personal, open_export, publishable, without_skips
+from entreval.surveys.exports import Export, open_export
 from entreval.surveys.leaks import refuse_leaks
 from entreval.surveys.outcome import Outcome, read_outcome
-from entreval.surveys.topics import Item, groups_of, locate, read_topics
+from entreval.surveys.topics import Item, groups_of, read_topics
 from entreval.surveys.waves import find_wave, read_wave
 from entreval.tables.table import Table
-from entreval.tables.text import listed
 from entreval_jobs import grouping
 from entreval_jobs.surveys.design import Design
+from entreval_jobs.surveys.identities import identities, universities
+from entreval_jobs.surveys.items import located, matching_notes
 from entreval_jobs.surveys.params import SurveyParams
-from entreval_jobs.surveys.scales import mostly_on_five, refuse_shorter_scale, refuse_six_points
+from entreval_jobs.surveys.scales import mostly_on_five, refuse_shorter_scale
+from entreval_jobs.surveys.selection import of_one_year, without_deleted
 from entreval_jobs.unit import Unit
 
 
@@ -33,7 +36,6 @@ class Intake:
     rows: pd.DataFrame
     reading: list[str]
     notes: list[str]
-    outcome_assumed: bool
 
 
 @dataclass(frozen=True)
@@ -50,93 +52,57 @@ def take_in(params: SurveyParams, unit: Unit, own_items: Callable[[], list[Item]
     items = read_topics(params.topics) if params.topics else own_items()
     expected = ["institution", *(item.name for item in items)]
     export = open_export(params.survey, expected)
-    items = _located(params, items, export)
+    items = located(params, items, export)
     by = export.need(params.by) if params.by else export.institution() or ""
     student = params.student or export.student() or ""
-    notes = [str(notice) for notice in export.table.notices]
-    read = _read_sound(unit, export, by, partial(_read_survey, params, items, student), notes)
-    if not params.points and 6 not in params.skip:
-        refuse_six_points(read.table, read.answers)
+    wave = export.need(params.wave) if params.wave else find_wave(export.table)
+    notes = [str(notice) for notice in (*export.table.notices, *export.left_out)]
+    export = without_deleted(params, export, by, student)
+    export = of_one_year(params, export, _after(export, wave, Problems()), notes)
+    read = _read_sound(unit, export, by, partial(_read_survey, params, items, student, wave), notes)
     if params.target and read.outcome:
         problems, target = Problems(), export.need(params.target)
         refuse_leaks(read.table, target, read.outcome, read.answers, groups_of(items), problems)
         problems.raise_any()
     rule = read.outcome.rule if read.outcome else ""
-    notes += _pooled_years(read)
     scales = list(read.answers.scales)
     design = Design(
         items, scales, params.skip, params.labels, by, student, rule, read.timed, params.drop
     )
     rows = read.rows
     if params.before:
-        earlier = open_export(params.before, expected)
-        column = by and (earlier.find(by) or earlier.institution() or earlier.need(by))
-        before = _read_sound(unit, earlier, column, partial(_read_before, design), notes)
-        rows = pd.concat([rows, before.rows], ignore_index=True)
+        before = _take_before(params, unit, design, open_export(params.before, expected), notes)
+        rows = pd.concat([rows, before], ignore_index=True)
         rows = rows[~rows["institution"].isin(list(unit.outcome.set_aside))]
-    if not params.points:
-        place = Place((params.before or params.survey).name)
-        refuse_shorter_scale(design.answers(rows[~rows["after"]]), design, place)
+    if not params.points and not rows["after"].all():
+        for after, path in ((False, params.before or params.survey), (True, params.survey)):
+            answers = design.answers(rows[rows["after"] == after])
+            refuse_shorter_scale(answers, design, Place(path.name))
     rows = _marked_for_use(rows, design, notes)
     if not rows["used"].any():
         raise InputError(Problem(_("No response is left to score."), export.table.origin))
-    assumed = bool(read.outcome and read.outcome.assumed)
-    return Intake(design, rows, [*read.answers.notes, *_renamed(items)], notes, assumed)
+    return Intake(design, rows, [*read.answers.notes, *matching_notes(items)], notes)
 
 
-def _located(params: SurveyParams, items: list[Item], export: Export) -> list[Item]:
-    """The items with their columns, topic by topic: the order in which a model takes them."""
-    if not params.topics and not any(export.find(n) for i in items for n in (i.name, *i.aliases)):
-        message = _(
-            "No column is headed {first} to {last}, as in entreval's own questionnaire. "
-            "Give --topics a table with the columns item and topic.",
-            first=items[0].name,
-            last=items[-1].name,
-        )
-        raise InputError(Problem(message, export.table.origin))
-    items = locate([items[at] for group in groups_of(items).values() for at in group], export)
-    named = {item.name: item.column for item in items}
-    names = [
-        n for text in params.reverse for n in ([text] if export.find(text) else text.split(","))
-    ]
-    turned = {named.get(name) or export.need(name) for name in names}
-    if strangers := sorted(turned - set(named.values())):
-        raise InputError(_("“{name}” is to be reversed, but is in no topic.", name=strangers[0]))
-    return [replace(item, reverse=item.reverse or item.column in turned) for item in items]
+def _take_before(
+    params: SurveyParams, unit: Unit, design: Design, export: Export, notes: list[str]
+) -> pd.DataFrame:
+    by = design.by and (export.find(design.by) or export.institution() or export.need(design.by))
+    student = export.student_like(design.student)
+    notes += map(str, export.left_out)
+    export = without_deleted(params, export, by, student)
+    export = of_one_year(params, export, np.zeros(len(export.table), bool), notes)
+
+    def read(part: Export, institutions: pd.Series) -> _Read:
+        problems, after = Problems(), np.zeros(len(institutions), bool)
+        answers = design.read(part, problems)
+        return _responses(part, design.items, answers, institutions, student, after, problems)
+
+    return _read_sound(unit, export, by, read, notes).rows
 
 
-def _renamed(items: list[Item]) -> list[str]:
-    """A note on the built-in factors whose columns do not carry their codes."""
-    pairs = [
-        f"{i.column} = {i.name} {i.label}"
-        for i in items
-        if i.aliases and i.label and i.name not in i.column
-    ]
-    return [_("Columns were matched as: {columns}.", columns=listed(pairs, 23))] if pairs else []
-
-
-def _pooled_years(read: _Read) -> list[str]:
-    """A note if the responses that are scored together come from several years."""
-    if not (column := read.table.find("year")):
-        return []
-    scored = read.table.texts(column)[read.rows["after"].to_numpy()].drop_duplicates()
-    years = sorted(scored[scored.str.match(r"(19|20)\d\d")])
-    message = _(
-        "Responses of {years} are scored together. To score the later of two years alone, "
-        "and see the change, give --wave {column}.",
-        years=listed(years),
-        column=column,
-    )
-    return [message] if len(years) > 1 else []
-
-
-def universities(table: Table, by: str) -> pd.Series:
-    """Each row's university; "" if it names none."""
-    institutions = without_skips(grouping.institutions_of(table, by, required=False))
-    if looks_personal(institutions.drop_duplicates()).any():
-        message = _("This column holds personal data, which goes into no result.")
-        raise InputError(Problem(message, table.place(column=by)))
-    return institutions
+def _after(export: Export, wave: str | None, problems: Problems) -> Mask:
+    return read_wave(export.table, wave, problems) if wave else np.ones(len(export.table), bool)
 
 
 def _read_sound(
@@ -148,10 +114,10 @@ def _read_sound(
 ) -> _Read:
     table = export.table
     if not len(table):
-        raise InputError(Problem(_("It holds no responses."), table.origin))
+        raise InputError(Problem(_("It holds no responses."), table.origin), *export.left_out)
+    institutions = universities(export, by)
     if not by:
-        return read(export, pd.Series("", table.cells.index, "str"))
-    institutions = universities(table, by)
+        return read(export, institutions)
     named = (institutions != "").to_numpy()
     if not named.all():
         message = _("Rows that name no university were left out: {count:,}.", count=(~named).sum())
@@ -162,13 +128,19 @@ def _read_sound(
         table, institutions = table.take(named), institutions[named]
 
     def read_part(part: Table) -> _Read:
-        return read(export.cut_to(part), institutions.loc[part.cells.index])
+        rows = part.cells.index
+        return read(export.take(export.table.cells.index.isin(rows)), institutions.loc[rows])
 
     return grouping.read_sound(unit, table, institutions, read_part)[0]
 
 
 def _read_survey(
-    params: SurveyParams, items: list[Item], student: str, export: Export, institutions: pd.Series
+    params: SurveyParams,
+    items: list[Item],
+    student: str,
+    wave: str | None,
+    export: Export,
+    institutions: pd.Series,
 ) -> _Read:
     table, problems = export.table, Problems()
     read = partial(
@@ -183,7 +155,8 @@ def _read_survey(
         advice=_("To read the whole survey otherwise, see --points, --skip and --label."),
     )
     answers = read(points=params.points)
-    if not params.points and mostly_on_five(table, answers, institutions, problems):
+    ticked = _as_ticked(answers, items)
+    if not params.points and mostly_on_five(table, answers, ticked, institutions, problems):
         # The scale is the majority's. On five points, the others' sixes and sevens are faults.
         answers = read(points=5)
     for column in np.array(answers.items)[np.isnan(answers.values).all(axis=0)]:
@@ -200,17 +173,14 @@ def _read_survey(
             cut=params.cut,
             skip=params.skip,
         )
-    wave = export.need(params.wave) if params.wave else find_wave(table)
-    after = pd.Series(read_wave(table, wave, problems) if wave else True, table.cells.index)
+    after = _after(export, wave, problems)
     found = _responses(export, items, answers, institutions, student, after, problems)
     found.rows["outcome"] = outcome.yes if outcome else np.nan
     return replace(found, outcome=outcome)
 
 
-def _read_before(design: Design, export: Export, institutions: pd.Series) -> _Read:
-    problems, after = Problems(), pd.Series(False, institutions.index)
-    answers, student = design.read(export, problems), export.student_like(design.student)
-    return _responses(export, design.items, answers, institutions, student, after, problems)
+def _as_ticked(answers: Answers, items: list[Item]) -> Floats:
+    return np.where([i.reverse for i in items], answers.points + 1 - answers.values, answers.values)
 
 
 def _responses(
@@ -219,38 +189,19 @@ def _responses(
     answers: Answers,
     institutions: pd.Series,
     student: str,
-    after: pd.Series,
+    after: Mask,
     problems: Problems,
 ) -> _Read:
     rows = identities(export, institutions, student, problems)
     problems.raise_any()
-    reverse = np.array([item.reverse for item in items])
-    as_ticked = np.where(reverse, answers.points + 1 - answers.values, answers.values)
     seconds = export.seconds()
     rows["after"] = after
-    rows["straight-lining"] = screening.straight_lined(as_ticked)
+    rows["straight-lining"] = screening.straight_lined(_as_ticked(answers, items))
     rows["speeding"] = False if seconds is None else screening.speeding(seconds, answers.values)
-    rows["duplicates"] = screening.duplicates(export, rows["person"], [institutions, after])
+    rows["duplicates"] = screening.duplicates(export, rows["person"], [institutions, rows["after"]])
     shares = pd.DataFrame(answers.shares, rows.index).add_prefix("a")
     rows = pd.concat([rows, shares], axis=1).reset_index(drop=True)
     return _Read(rows, export.table, answers, timed=seconds is not None)
-
-
-def identities(
-    export: Export, institutions: pd.Series, student: str, problems: Problems
-) -> pd.DataFrame:
-    """Who gave each response. Only `person` may be personal, and it goes into no file."""
-    table = export.table
-    rows = pd.DataFrame({"institution": institutions, "row": table.cells.index})
-    rows[["response", "student", "person"]] = ""
-    if response := export.response():
-        rows["response"] = publishable(table.texts(response))
-    if student:
-        private = export.personal.find(student)
-        source, column = (export.personal, private) if private else (table, export.need(student))
-        rows["person"] = without_skips(source.identifiers(column, problems, required=False))
-        rows["student"] = "" if private else publishable(rows["person"])
-    return rows
 
 
 def _marked_for_use(rows: pd.DataFrame, design: Design, notes: list[str]) -> pd.DataFrame:

@@ -51,6 +51,14 @@ class SurveyParams(Params):
     before: Annotated[Path | None, Source()] = Field(
         None, description=N_("The same survey from before the course, if it is a file of its own.")
     )
+    year: str | None = Field(
+        None,
+        pattern=r"^all$|(19|2[0-9])[0-9]{2}",
+        description=N_("The year to score, or all; the latest, if not given."),
+    )
+    choices: Annotated[Path | None, Source()] = Field(
+        None, description=N_("Students who opted out or are to be deleted: student, choice.")
+    )
     synthetic: bool = Field(False, description=N_("Mark the reports as made from synthetic data."))
 
     @property

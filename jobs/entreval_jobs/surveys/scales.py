@@ -1,60 +1,71 @@
-"""Numbers that fit a scale, but were probably not given on it: they would score wrongly."""
+"""Part of a survey that was given on a shorter scale than the rest: it would score too low."""
+
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from entreval.arrays import Floats
+from entreval.arrays import Floats, Integers
 from entreval.errors import InputError, Place, Problem, Problems
 from entreval.language import _
-from entreval.surveys.answers import Answers, distinct_cells, stops_at_five
-from entreval.surveys.screening import on_five_points
+from entreval.surveys.answers import Answers
+from entreval.surveys.scales import Scale, stops_at_five
 from entreval.tables.table import Table
 from entreval_jobs.surveys.design import Design
 
-_MANY_SIXES = 50
-# A few rows picked for a prediction may well have no high answer.
+_LONGER = {5: 7, 4: 5}
+# A few students, or a few rows picked for a prediction, may well have no high answer.
 _FEWEST_TO_TELL = 30
 
 
+def _early_ends(ticked: Floats, scales: Sequence[Scale], groups: Integers) -> Integers:
+    """For each row, 5 if its group stops there on seven points, 4 if there on five, else 0."""
+
+    def total(counts: ArrayLike) -> Integers:
+        return np.bincount(groups, counts).astype(np.intp)[groups]
+
+    seven = ticked[:, [scale.points == 7 for scale in scales]]
+    five = ticked[:, [scale.points == 5 and not scale.labels for scale in scales]]
+    at_five = stops_at_five(*(total(c.sum(axis=1)) for c in (seven > 0, seven == 5, seven > 5)))
+    fours, fives = (total(cells.any(axis=1)) for cells in (five == 4, five > 4))
+    return np.select([at_five, (fours >= _FEWEST_TO_TELL) & (fives == 0)], [5, 4])
+
+
 def mostly_on_five(
-    table: Table, answers: Answers, institutions: pd.Series, problems: Problems
+    table: Table, answers: Answers, ticked: Floats, institutions: pd.Series, problems: Problems
 ) -> bool:
-    """Whether most universities stop at 5. If only a few do, those are at fault."""
-    short = on_five_points(answers, institutions)
-    if short.mean() >= 0.5:
+    """Whether most universities stop at 5 of 7. Otherwise any that stops short is at fault."""
+    ends = _early_ends(ticked, answers.scales, pd.factorize(institutions)[0])
+    if ends.all():
+        return False
+    if np.mean(ends == 5) >= 0.5:
         return True
-    for row in np.flatnonzero(short & ~institutions.duplicated()):
+    for row in np.flatnonzero((ends > 0) & ~institutions.duplicated()):
         message = _(
-            "This university's answers stop at 5, while the others' run to 7. "
-            "If the scale was the same, say so with --points."
+            "This university's answers stop at {end}, while the others' run to {top}. "
+            "If the scale was the same, say so with --points.",
+            end=ends[row],
+            top=_LONGER[ends[row]],
         )
         problems.add(message, table.place(int(row)))
     return False
 
 
-def refuse_six_points(table: Table, answers: Answers) -> None:
-    """Many sixes and no seven: a scale of six points, or of five and "not applicable"."""
-    bare = [(s.points, s.first) == (7, 1) and not s.labels for s in answers.scales]
-    cells = [distinct_cells(table, column) for column in np.array(answers.items)[bare].tolist()]
-    if sum(c.count(6) for c in cells) >= _MANY_SIXES and not any(
-        c.count(7) or 7 in c.named for c in cells
-    ):
+def refuse_shorter_scale(
+    shares: Floats, design: Design, place: Place, ends: Collection[int] = (4, 5)
+) -> None:
+    """A wave, or a file to predict, that stops at one of `ends`, short of the design's scale."""
+    if len(shares) < _FEWEST_TO_TELL:
+        return
+    points = np.array([scale.points for scale in design.scales])
+    turned = np.where([item.reverse for item in design.items], 1 - shares, shares)
+    ticked = np.round(1 + (points - 1) * turned, 6)
+    if (end := _early_ends(ticked, design.scales, np.zeros(len(shares), np.intp))[0]) in ends:
         message = _(
-            "Many answers are 6, and none is 7. Give the scale's length with --points, "
-            "or --skip 6 if 6 stands for no answer."
-        )
-        raise InputError(Problem(message, table.origin))
-
-
-def refuse_shorter_scale(shares: Floats, design: Design, place: Place) -> None:
-    """An earlier wave, or a file to predict, that had five points where the design has seven."""
-    values = np.round(1 + 6 * shares[:, [scale.points == 7 for scale in design.scales]], 6)
-    turned = [i.reverse for i, s in zip(design.items, design.scales, strict=True) if s.points == 7]
-    ticked = np.where(turned, 8 - values, values)
-    counts = (~np.isnan(ticked)).sum(), (ticked == 5).sum(), (ticked > 5).sum()
-    if len(shares) >= _FEWEST_TO_TELL and stops_at_five(*counts):
-        message = _(
-            "These answers stop at 5, but the survey that they are set beside runs to 7. "
-            "Scores on two scales cannot be compared."
+            "These answers stop at {end}, but the survey that they are set beside runs to {top}. "
+            "Scores on two scales cannot be compared.",
+            end=end,
+            top=_LONGER[end],
         )
         raise InputError(Problem(message, place))

@@ -4,37 +4,33 @@ A `Method` supplies what differs between the jobs. Findings have one shape for t
 a university, so that the same blocks show both.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from entreval.arrays import Floats
-from entreval.errors import Problems
 from entreval.language import _
+from entreval.models import save_model
 from entreval.privacy import FEWEST_STUDENTS
-from entreval.surveys.exports import open_export
 from entreval.tables.writing import write_csv
 from entreval_jobs import grouping
 from entreval_jobs.reports.document import Block, Report
 from entreval_jobs.reports.html import write_html
 from entreval_jobs.results import plain, write_json, write_result
 from entreval_jobs.surveys import blocks, tables
-from entreval_jobs.surveys.checks import Findings, checks_of, warnings_of
-from entreval_jobs.surveys.design import MODEL, Design, load, save
-from entreval_jobs.surveys.intake import Intake, identities, universities
+from entreval_jobs.surveys.checks import CHECKS, Findings, checks_of
+from entreval_jobs.surveys.design import MODEL, Arrays, Design
+from entreval_jobs.surveys.identities import who
+from entreval_jobs.surveys.intake import Intake
+from entreval_jobs.surveys.notes import university_notes, warnings_of
 from entreval_jobs.surveys.params import SurveyParams
-from entreval_jobs.surveys.scales import refuse_shorter_scale
 from entreval_jobs.surveys.standing import standings
 from entreval_jobs.unit import Unit
 
 FINDINGS_FORMAT = 1
 FINDINGS = "findings.json"
-Arrays = Mapping[str, NDArray[Any]]
 
 
 @dataclass(frozen=True)
@@ -57,7 +53,7 @@ def write_pooled(
     """
     design, rows = intake.design, intake.rows
     unit.output("model.npz")
-    save(unit.output(MODEL), method.kind, design, arrays)
+    save_model(unit.output(MODEL), method.kind, design.to_json(), arrays)
     _write_respondents(method, rows, design, unit.output("respondents.csv"))
     scores = rows[design.score_columns].where(rows["used"], axis=0)
     names = [method.whole, *design.topics]
@@ -76,8 +72,8 @@ def write_pooled(
 
 def _write_respondents(method: Method, rows: pd.DataFrame, design: Design, path: Path) -> None:
     used = rows[rows["used"]].sort_values("row")
-    flags = tables.flags(used)
-    write_csv(pd.concat([tables.who(used), method.respondents(used, design), flags], axis=1), path)
+    flags = used[list(CHECKS)].astype(np.int8)
+    write_csv(pd.concat([who(used), method.respondents(used, design), flags], axis=1), path)
 
 
 def _findings(
@@ -114,7 +110,7 @@ def visit_university(
         _write_respondents(method, rows, design, grouping.own_output(unit, "respondents.csv"))
         if arrays:
             grouping.own_output(unit, "model.npz")
-            save(grouping.own_output(unit, MODEL), method.kind, design, arrays)
+            save_model(grouping.own_output(unit, MODEL), method.kind, design.to_json(), arrays)
     findings = plain({"institution": unit.key, **findings})
     write_json(findings, grouping.own_output(unit, FINDINGS))
     report = Report(unit.key, _(method.title), method.blocks(findings), params.synthetic)
@@ -136,9 +132,8 @@ def sum_up(method: Method, params: SurveyParams, unit: Unit) -> None:
     report = Report(_(method.title), params.survey.name, content, params.synthetic)
     write_html(report, unit.output("report.html"))
     notes = [
-        *blocks.model_warnings(province),
         *warnings_of(province),
-        *blocks.university_notes(groups),
+        *university_notes(groups),
         *left_out,
         *province["reading"],
         *filter(None, [province["outcome"]]),
@@ -147,30 +142,3 @@ def sum_up(method: Method, params: SurveyParams, unit: Unit) -> None:
     headline = blocks.headline(province, groups)
     findings = {"province": province, "universities": brief}
     write_result(unit, method.kind, params, findings, headline=headline, notes=notes)
-
-
-def apply_model(
-    kind: str,
-    folder: Path,
-    path: Path,
-    columns: Callable[[Floats, Design, Arrays], pd.DataFrame],
-    own: Sequence[str],
-) -> pd.DataFrame:
-    """The pooled model's `columns` for each response; those in `own` from its university's too."""
-    design, arrays = load(folder / MODEL, kind)
-    export, problems = open_export(path, [item.name for item in design.items]), Problems()
-    answers = design.read(export, problems).shares
-    institutions = pd.Series("", export.table.cells.index, "str")
-    if by := design.by and (export.find(design.by) or export.institution()):
-        institutions = universities(export.table, by)
-    rows = identities(export, institutions, export.student_like(design.student), problems)
-    problems.raise_any()
-    refuse_shorter_scale(answers, design, export.table.origin)
-    rows, predicted = rows.reset_index(drop=True), columns(answers, design, arrays)
-    for name, at in rows.groupby("institution").indices.items():
-        if name and (model := folder / grouping.folder_of(name) / MODEL).is_file():
-            found = columns(answers[at], *load(model, kind))
-            for column in own:
-                predicted.loc[at, f"own_{column}"] = found[column].to_numpy()
-    predicted = predicted.where(pd.Series(~np.isnan(answers).all(axis=1)), axis=0)
-    return pd.concat([tables.who(rows), predicted], axis=1)

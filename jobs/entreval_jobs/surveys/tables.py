@@ -2,25 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
-import numpy as np
 import pandas as pd
 
 from entreval.language import _
-from entreval_jobs.surveys.blocks import grade_of, own_model_note
-from entreval_jobs.surveys.checks import CHECKS, Findings
+from entreval_jobs.surveys.blocks import grade_of
+from entreval_jobs.surveys.checks import Findings
+from entreval_jobs.surveys.notes import own_model_note
 
 _RANKS = ("rank", "rank_low", "rank_high")
 _BY_ITEM = ("item_total", "alpha_without", "looks_reversed")
-
-
-def who(rows: pd.DataFrame) -> pd.DataFrame:
-    """The columns that say who answered, less those that the survey lacks."""
-    names = ("institution", "student", "response")
-    return rows[[*(name for name in names if (rows[name] != "").any()), "row"]]
-
-
-def flags(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows[list(CHECKS)].astype(np.int8)
 
 
 def in_brief(findings: Findings) -> Findings:

@@ -2,7 +2,6 @@
 
 from entreval.language import _
 from entreval.scoring.grades import GRADES
-from entreval_jobs.reports import charts
 from entreval_jobs.reports.document import (
     Bar,
     Block,
@@ -17,22 +16,23 @@ from entreval_jobs.reports.document import (
 from entreval_jobs.surveys import blocks
 from entreval_jobs.surveys.check_blocks import checks
 from entreval_jobs.surveys.checks import Findings
+from entreval_jobs.surveys.notes import own_model_note
 
 
 def findings_blocks(findings: Findings) -> list[Block]:
     """A university's `findings.json` as blocks, for its own report or as part of another."""
     if findings["suppressed"]:
-        return [Note(blocks.own_model_note(findings))]
+        return [Note(own_model_note(findings))]
     meaning = _(
         "Each student's answers are weighed into a score for each set of factors, and the sets "
         "into one. The best answer scores 100 and the worst 0. These are the students' means."
     )
-    grades = charts.bars(
-        [_(grade) for grade in GRADES],
-        [100 * share for share in findings["membership"]],
-        axis=_("Membership (%)"),
-        caption=_("How far the answers as a whole belong to each grade."),
-        decimals=1,
+    shares = zip(GRADES, findings["membership"], strict=True)
+    grades = Table(
+        [_("Grade"), _("Membership (%)")],
+        [[_(grade), Bar(figure(100 * share, 1), share)] for grade, share in shares],
+        "ll",
+        _("How far the answers as a whole belong to each grade."),
     )
     return [
         *blocks.opening(findings),

@@ -1,30 +1,22 @@
 """Profiling every student, and comparing the models on the province and on each university."""
 
 from dataclasses import replace
-from pathlib import Path
-from typing import cast
 
-import numpy as np
 import pandas as pd
 
-from entreval.arrays import Floats
 from entreval.errors import InputError
 from entreval.language import N_, _
 from entreval.privacy import FEWEST_STUDENTS
-from entreval.scoring.fuzzy import Operator
-from entreval.scoring.grades import CUTOFFS, GRADES, grades_of, hundredths
 from entreval.surveys.comparison import Comparison, compare
-from entreval.surveys.mentality import profiles
 from entreval.surveys.outcome import cut_scale
-from entreval.surveys.predictor import Predictor
 from entreval.surveys.questionnaires import mentality_items
 from entreval_jobs.kinds.mentality import MentalityParams
 from entreval_jobs.kinds.mentality.report import findings_blocks
+from entreval_jobs.kinds.mentality.scores import MEMBERSHIPS, named, profiles_of
 from entreval_jobs.surveys import stages
-from entreval_jobs.surveys.checks import Findings
-from entreval_jobs.surveys.design import Design
+from entreval_jobs.surveys.checks import Findings, item_findings
+from entreval_jobs.surveys.design import Arrays, Design
 from entreval_jobs.surveys.intake import take_in
-from entreval_jobs.surveys.items import item_findings
 from entreval_jobs.surveys.training import (
     model_findings,
     need_enough,
@@ -36,26 +28,10 @@ from entreval_jobs.unit import Unit
 
 # Folds are tested until they hold this many rows.
 _POOLED_TEST, _OWN_TEST = 2000, 400
-_MEMBERSHIPS = [grade.replace(" ", "_") for grade in GRADES]
-
-
-def _profiles(answers: Floats, design: Design) -> pd.DataFrame:
-    weights, operator = [item.weight for item in design.items], cast(Operator, design.operator)
-    found = profiles(answers, list(design.topics.values()), weights, operator)
-    values = np.hstack([found.scores, found.membership])
-    return pd.DataFrame(values, columns=[*design.score_columns, *_MEMBERSHIPS])
-
-
-def _named(rows: pd.DataFrame, design: Design) -> pd.DataFrame:
-    named = rows[design.score_columns].set_axis(["score", *design.topics], axis=1).round(2)
-    grades = grades_of(hundredths(rows["s0"].fillna(0).to_numpy()), CUTOFFS)
-    named.insert(1, "grade", np.array([_(grade) for grade in GRADES])[grades])
-    chances = rows.filter(["held_out"]).set_axis(["probability"] * ("held_out" in rows), axis=1)
-    return pd.concat([named, rows[_MEMBERSHIPS].round(4), chances.round(4)], axis=1)
 
 
 METHOD = stages.Method(
-    "mentality", "score", N_("Entrepreneurial mentality"), findings_blocks, _named
+    "mentality", "score", N_("Entrepreneurial mentality"), findings_blocks, named
 )
 
 
@@ -63,7 +39,7 @@ def _profile_findings(params: MentalityParams, rows: pd.DataFrame, design: Desig
     total = sum(item.weight for item in design.items)
     items = zip(item_findings(rows, design), design.items, strict=True)
     return {
-        "membership": rows.loc[rows["used"], _MEMBERSHIPS].mean().tolist(),
+        "membership": rows.loc[rows["used"], MEMBERSHIPS].mean().tolist(),
         "items": [found | {"weight": item.weight / total} for found, item in items],
         "derived": params.compare and not params.target,
         "model": {"status": "none"},
@@ -87,7 +63,7 @@ def _compare(
 def pool(params: MentalityParams, unit: Unit) -> None:
     intake = take_in(params, unit, mentality_items)
     design = replace(intake.design, operator=params.operator)
-    rows = intake.rows.join(_profiles(design.answers(intake.rows), design))
+    rows = intake.rows.join(profiles_of(design.answers(intake.rows), design))
     if rows["used"].sum() < FEWEST_STUDENTS:
         raise InputError(
             _("Fewer than {count} respondents: no figure is shown.", count=FEWEST_STUDENTS)
@@ -97,7 +73,7 @@ def pool(params: MentalityParams, unit: Unit) -> None:
         scores = rows["s0"].where(rows["used"]).round(9).to_numpy()
         halves = cut_scale(_("Mentality score"), scores, params.cut)
         rows["outcome"], design = halves.yes, replace(design, outcome=halves.rule)
-    arrays: stages.Arrays = {}
+    arrays: Arrays = {}
     if design.outcome:
         known = trainable(rows)
         need_enough(outcome_of(known), design)
@@ -111,7 +87,7 @@ def pool(params: MentalityParams, unit: Unit) -> None:
 
 
 def university(params: MentalityParams, unit: Unit) -> None:
-    def study(rows: pd.DataFrame, design: Design) -> tuple[Findings, stages.Arrays]:
+    def study(rows: pd.DataFrame, design: Design) -> tuple[Findings, Arrays]:
         found, known = _profile_findings(params, rows, design), trainable(rows)
         if not design.outcome:
             return found, {}
@@ -125,15 +101,3 @@ def university(params: MentalityParams, unit: Unit) -> None:
 
 def summary(params: MentalityParams, unit: Unit) -> None:
     stages.sum_up(METHOD, params, unit)
-
-
-def predict(folder: Path, table: Path) -> pd.DataFrame:
-    def columns(answers: Floats, design: Design, arrays: stages.Arrays) -> pd.DataFrame:
-        found = _named(_profiles(answers, design), design)
-        if not arrays:
-            return found
-        chances = Predictor.from_arrays(arrays).probability(answers)
-        predicted = np.where(chances > 0.5, "yes", "no")
-        return found.assign(probability=chances.round(4), predicted=predicted)
-
-    return stages.apply_model("mentality", folder, table, columns, own=["probability"])

@@ -26,5 +26,5 @@ KIND = Kind(
         Stage("universities", deferred(_WORK, "university"), grouping.tasks, tolerant=True),
         Stage("summary", deferred(_WORK, "summary")),
     ],
-    deferred(_WORK, "predict"),
+    deferred(f"{__name__}.scores", "predict"),
 )

@@ -7,6 +7,7 @@ from entreval_jobs.reports.document import Bar, Block, Cell, Note, Section, Tabl
 from entreval_jobs.surveys import blocks
 from entreval_jobs.surveys.check_blocks import checks
 from entreval_jobs.surveys.checks import Findings
+from entreval_jobs.surveys.notes import own_model_note
 
 _ITEMS_SHOWN = 10
 
@@ -14,7 +15,7 @@ _ITEMS_SHOWN = 10
 def findings_blocks(findings: Findings) -> list[Block]:
     """A university's `findings.json` as blocks, for its own report or as part of another."""
     if findings["suppressed"]:
-        return [Note(blocks.own_model_note(findings))]
+        return [Note(own_model_note(findings))]
     meaning = _(
         "A topic's index is the chance, out of 100, that a student's outcome is yes, judging by "
         "their answers on that topic alone. TQE is the same chance, judging by all the indices. "

@@ -1,14 +1,11 @@
 """Training the quality model on the province, and on each university."""
 
 from dataclasses import asdict, replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from entreval.arrays import Floats
 from entreval.language import N_
-from entreval.surveys.indices import Indices
 from entreval.surveys.logit import held_out_logit
 from entreval.surveys.metrics import measure
 from entreval.surveys.patterns import answered_mean, filled
@@ -16,11 +13,11 @@ from entreval.surveys.quality import QualityIndexModel
 from entreval.surveys.questionnaires import quality_items
 from entreval_jobs.kinds.quality import QualityParams
 from entreval_jobs.kinds.quality.report import findings_blocks
+from entreval_jobs.kinds.quality.scores import named, scores_of
 from entreval_jobs.surveys import stages
-from entreval_jobs.surveys.checks import Findings
-from entreval_jobs.surveys.design import Design
+from entreval_jobs.surveys.checks import Findings, item_findings
+from entreval_jobs.surveys.design import Arrays, Design
 from entreval_jobs.surveys.intake import take_in
-from entreval_jobs.surveys.items import item_findings
 from entreval_jobs.surveys.training import (
     FEWEST_OWN,
     model_findings,
@@ -35,12 +32,8 @@ from entreval_jobs.unit import Unit
 POOLED_TREES, OWN_TREES = 100, 20
 
 
-def _named(scores: pd.DataFrame, design: Design) -> pd.DataFrame:
-    return scores[design.score_columns].set_axis(["tqe", *design.topics], axis=1).round(2)
-
-
 METHOD = stages.Method(
-    "quality", "tqe", N_("The quality of entrepreneurship education"), findings_blocks, _named
+    "quality", "tqe", N_("The quality of entrepreneurship education"), findings_blocks, named
 )
 
 
@@ -71,12 +64,10 @@ def pool(params: QualityParams, unit: Unit) -> None:
     need_enough(outcome_of(known), design)
     model, found = _train(rows, design, POOLED_TREES, unit.seed)
     indices = np.empty((len(rows), len(design.topics)))
-    others = rows.index.difference(known.index)
-    indices[known.index], indices[others] = (
-        model.indices_,
-        model.model_.of(design.answers(rows)[others]),
-    )
-    rows = rows.join(_scores(model.model_, indices, design))
+    indices[known.index] = model.indices_
+    if len(others := rows.index.difference(known.index)):
+        indices[others] = model.model_.of(design.answers(rows)[others])
+    rows = rows.join(scores_of(model.model_, indices, design))
     rows["held_out"] = pd.Series(model.held_out_, known.index)
     found["informative"] = found["model"]["informative"]
     found["opposed"] = measure(
@@ -85,8 +76,8 @@ def pool(params: QualityParams, unit: Unit) -> None:
     found["too_small"] = len(known) < FEWEST_OWN
     alone = np.where(np.isnan(model.indices_), model.model_.usual_indices, model.indices_)
     found["topics"] = [asdict(measure(outcome_of(known), index)) for index in alone.T]
+    found["upside_down"] = found["opposed"] and not params.positive and params.cut is None
     # An index that predicts nothing is noise, however narrow its interval.
-    found["upside_down"] = found["opposed"] and intake.outcome_assumed
     sound = found["informative"] and not found["upside_down"]
     ranked = [sound and each["informative"] for each in (found, *found["topics"])]
     stages.write_pooled(
@@ -94,13 +85,8 @@ def pool(params: QualityParams, unit: Unit) -> None:
     )
 
 
-def _scores(model: Indices, indices: Floats, design: Design) -> pd.DataFrame:
-    scores = 100 * np.column_stack([model.total(indices), indices])
-    return pd.DataFrame(scores, columns=design.score_columns)
-
-
 def university(params: QualityParams, unit: Unit) -> None:
-    def study(rows: pd.DataFrame, design: Design) -> tuple[Findings, stages.Arrays]:
+    def study(rows: pd.DataFrame, design: Design) -> tuple[Findings, Arrays]:
         if why := obstacle(outcome_of(trainable(rows))):
             return {"model": {"status": why}, "items": item_findings(rows, design)}, {}
         model, found = _train(rows, design, OWN_TREES, unit.seed)
@@ -111,12 +97,3 @@ def university(params: QualityParams, unit: Unit) -> None:
 
 def summary(params: QualityParams, unit: Unit) -> None:
     stages.sum_up(METHOD, params, unit)
-
-
-def predict(folder: Path, table: Path) -> pd.DataFrame:
-    def columns(answers: Floats, design: Design, arrays: stages.Arrays) -> pd.DataFrame:
-        model = Indices.from_arrays(list(design.topics.values()), arrays)
-        scores = _scores(model, model.of(answers), design)
-        return _named(scores, design).assign(predicted=np.where(scores["s0"] > 50, "yes", "no"))
-
-    return stages.apply_model("quality", folder, table, columns, own=["tqe"])
