@@ -21,9 +21,8 @@ from entreval.errors import InputError, Place, Problem
 from entreval.hashes import file_hash
 from entreval.language import _, speaking
 from entreval.scoring.evaluation import Evaluation, evaluate
-from entreval.scoring.flags import unanswered
+from entreval.scoring.flags import OMISSIONS
 from entreval.scoring.profiling import profiles
-from entreval.scoring.scorecard import Scorecard
 from entreval.study.snapshot import SNAPSHOT
 from entreval.tables.text import listed
 from entreval.tables.writing import write_csv
@@ -105,12 +104,12 @@ def _check_publishable(result: Mapping[str, Any], files: Mapping[str, Path]) -> 
         raise InputError(_("The draft has lost these files: {names}.", names=listed(lost)))
 
 
-def _refuse_missing_returns(card: Scorecard) -> None:
-    if missing := unanswered(card.study, card.year):
+def _refuse_omissions(evaluation: Evaluation) -> None:
+    if missing := sorted({flag.institution for flag in evaluation.flags if flag.kind in OMISSIONS}):
         message = _(
-            "These institutions have sent no figures, and would score 0 on them or go ungraded: "
-            "{names}. Add their returns and run again, or publish without them by giving "
-            "--accept-missing (over HTTP, accept_missing).",
+            "These institutions lack a return, reviews or survey answers, and would score 0 there "
+            "or go ungraded: {names}. Add what is missing and run again, or publish without it by "
+            "giving --accept-missing (over HTTP, accept_missing).",
             names=listed(missing, 30),
         )
         raise InputError(message)
@@ -132,8 +131,8 @@ def freeze(
 ) -> Manifest:
     """Write the draft as an edition. `out` must be new, and appears only when it is whole.
 
-    A draft that lacks an institution's return is refused, unless the publisher will
-    `accept_missing`.
+    A draft that lacks an institution's return, or all its reviews or survey answers, is refused
+    unless the publisher will `accept_missing`.
     """
     _check_publishable(result, files)
     year = result["year"] or ""
@@ -148,7 +147,7 @@ def freeze(
     with speaking(result["params"]["language"]):
         evaluation = _replayed(result, files, 0 if has_profiles else result["params"]["draws"])
     if not accept_missing:
-        _refuse_missing_returns(evaluation.card)
+        _refuse_omissions(evaluation)
     ids = evaluation.card.year.roster.ids
     owners = {
         name: institution

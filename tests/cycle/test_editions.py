@@ -69,9 +69,18 @@ def test_scores_that_a_spreadsheet_saved_again_are_refused_by_name(edition, tmp_
     assert "scores.csv: Its snapshot does not give these scores" in refused.stderr
 
 
-@pytest.mark.parametrize("row", ["U2,2025,,", "U2,2024,80,2"], ids=["blank", "absent"])
-def test_a_missing_return_is_published_only_when_that_is_accepted(tmp_path, run, row):
-    study = write_study(tmp_path / "s", indicators=f"institution,year,a,b\nU1,2025,50,5\n{row}")
+@pytest.mark.parametrize(
+    "tables",
+    [
+        {"indicators": "institution,a,b\nU1,50,5\nU2,,"},
+        {"indicators": "institution,year,a,b\nU1,2025,50,5\nU2,2024,80,2"},
+        {"indicators": "institution,a\nU1,50\nU2,80", "reviews": "institution,code,grade\nU1,b,4"},
+        {"indicators": "institution,a\nU1,50\nU2,80", "survey": "institution,b\nU1,5"},
+    ],
+    ids=["blank", "absent", "reviews", "survey"],
+)
+def test_an_institutions_missing_data_is_published_only_when_accepted(tmp_path, run, tables):
+    study = write_study(tmp_path / "s", **tables)
     run("evaluate", study, "--out", tmp_path / "draft", "--draws", 0)
     publish = ("publish", tmp_path / "draft", "--out", tmp_path / "edition")
     assert "go ungraded: U2." in run(*publish, status=2).stderr

@@ -15,11 +15,12 @@ from entreval.scoring.leaves import Leaves, score_leaves
 from entreval.study.model import Study, Year
 
 Kind = Literal[
-    "no return", "blank", "n/a", "divisor", "few answers",
+    "no return", "no answers", "blank", "n/a", "divisor", "few answers",
     "share", "unit", "outlier", "jump", "identical",
 ]  # fmt: skip
 KIND_NAMES: dict[Kind, str] = {
     "no return": N_("No return"),
+    "no answers": N_("No answers"),
     "blank": N_("Blank"),
     "n/a": N_("Not applicable"),
     "divisor": N_("No divisor"),
@@ -30,6 +31,8 @@ KIND_NAMES: dict[Kind, str] = {
     "jump": N_("Jump"),
     "identical": N_("Identical returns"),
 }
+# An institution's whole part of a table is missing, which stops an edition unless it is accepted.
+OMISSIONS: frozenset[Kind] = frozenset({"no return", "no answers"})
 # These are found by comparing with other universities, so they are for the analyst alone.
 COMPARATIVE: frozenset[Kind] = frozenset({"share", "unit", "outlier", "identical"})
 
@@ -112,6 +115,10 @@ def _measured(study: Study, year: Year, leaves: Leaves, answered: Mask) -> Itera
 def _answered(study: Study, year: Year, leaves: Leaves) -> Iterator[Flag]:
     for answers in year.answers:
         fewest = FEWEST_STUDENTS if answers.origin == "surveyed" else 2
+        silent = ~answers.counts.any(axis=1) & leaves.applies[:, answers.leaves].any(axis=1)
+        for row in np.flatnonzero(silent & answers.counts.any()).tolist():
+            message = _("This table has answers for others, but none for it.")
+            yield Flag(year.roster.ids[row], "", "no answers", message, answers.place)
         for row, column in np.argwhere(answers.counts < fewest).tolist():
             leaf = answers.leaves[column]
             kind: Kind = "few answers"
