@@ -1,7 +1,7 @@
 from string import Formatter
 
 from entreval.language import catalogue
-from scripts.untranslated import SOURCE, untranslated
+from scripts.untranslated import SOURCE, messages, untranslated
 
 
 def fields(text):
@@ -10,6 +10,10 @@ def fields(text):
 
 def test_every_message_has_its_chinese():
     assert untranslated(SOURCE) == []
+
+
+def test_every_translation_is_of_a_message_in_use():
+    assert catalogue("zh").keys() - set(messages(SOURCE)) == set()
 
 
 def test_every_translation_has_its_messages_fields():

@@ -18,7 +18,7 @@ from entreval_services.cli.options import PATH, language_option
 @click.option("--replaces", type=PATH, help="The folder of the edition that this one corrects.")
 @click.option("--reason", default="", help="Why it is corrected.")
 @click.option(
-    "--accept-missing", is_flag=True, help="Publish although some universities sent no figures."
+    "--accept-missing", is_flag=True, help="Publish despite missing returns, reviews or answers."
 )
 @language_option
 def command(draft: Path, out: Path, **options: Any) -> None:
