@@ -58,7 +58,8 @@ services:
     image: entreval
     build: .
     pull_policy: build
-    command: entreval secrets /secrets
+    # PostgreSQL and Redis read them as users of their own. Only these containers have the volume.
+    command: sh -c "entreval secrets /secrets && chmod 644 /secrets/*"
     volumes:
       - secrets:/secrets
 

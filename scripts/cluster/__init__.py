@@ -183,6 +183,7 @@ class Cluster:
             how["user"] = "nobody"
         if not (folder / "data" / "PG_VERSION").exists():
             password = shutil.copy(self.secrets / "postgres", folder / "password")
+            shutil.chown(password, folder.stat().st_uid)
             options = ["-U", "entreval", "-A", "scram-sha-256", "-E", "UTF8", "--no-locale"]
             create = [str(programs), *options, f"--pwfile={password}", str(folder / "data")]
             subprocess.run(create, check=True, stdout=subprocess.DEVNULL, **how)

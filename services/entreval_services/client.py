@@ -70,7 +70,7 @@ class Client:
 
     def wait(self, job_id: str, progress: Progress) -> Json:
         """The job once it has ended. A restart of the service does not end the wait."""
-        pause = 0.05
+        start = time.monotonic()
         while True:
             job = _through_outages(lambda: self.ask("GET", f"/jobs/{job_id}"))
             breakdown = _through_outages(lambda: self.ask("GET", f"/jobs/{job_id}/progress"))
@@ -78,8 +78,8 @@ class Client:
                 progress(stage["name"], stage["done"], stage["total"])
             if job["status"] not in ("queued", "running"):
                 return job
-            time.sleep(pause)
-            pause = min(1.2 * pause, 1)
+            # The end is noticed within a fortieth of the wait.
+            time.sleep(min(0.03 + (time.monotonic() - start) / 40, 1))
 
     def download(self, job_id: str, out: Path) -> None:
         """Put the job's files in `out`, as the command that runs it here would."""
@@ -136,7 +136,9 @@ def _zipped(study: Path, folder: Path) -> Path:
     Results that were saved inside the folder are left out.
     """
     archive = folder / f"{study.resolve().name}.zip"
-    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as zipped:
+    with zipfile.ZipFile(
+        archive, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False
+    ) as zipped:
         results = tuple(path.parent for path in study.glob(f"*/**/{RESULT}"))
         for name, path in FolderFiles(study).items():
             hidden = any(part.startswith((".", "~$")) for part in name.split("/"))

@@ -5,8 +5,7 @@ from pathlib import Path
 
 
 def write_passwords(folder: Path) -> None:
-    """Write the missing ones. The folder's own permissions guard them: in containers, programs
-    that run as different users share it."""
+    """Write the missing ones, for their owner alone to read."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     passwords = {}
     for name in ("postgres", "redis", "flower", "spark"):
@@ -27,6 +26,7 @@ def write_passwords(folder: Path) -> None:
 
 def _write(path: Path, text: str) -> None:
     draft = path.with_name(f"{path.name}.new")
+    draft.unlink(missing_ok=True)
+    draft.touch(mode=0o600)
     draft.write_text(f"{text}\n", encoding="ascii")
-    draft.chmod(0o644)
     draft.replace(path)

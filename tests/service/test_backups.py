@@ -13,6 +13,7 @@ import pytest
 
 from entreval.errors import InputError
 from entreval_jobs.service.backup import back_up, restore
+from entreval_services.passwords import write_passwords
 from entreval_services.settings import load_settings, open_service
 from scripts.cluster import CORE, HOST, free_ports
 from tests.service.servers import EMBEDDED, QUICK, ROOT, Api, expect, running
@@ -82,6 +83,13 @@ def test_the_cluster_script_starts_from_a_backup(cluster_programs, single, tmp_p
         finally:
             script.terminate()
     shutil.rmtree(folder)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs POSIX modes")
+def test_passwords_are_private_in_a_folder_that_others_can_read(tmp_path):
+    tmp_path.chmod(0o755)
+    write_passwords(tmp_path)
+    assert {stat.S_IMODE(path.stat().st_mode) for path in tmp_path.iterdir()} == {0o600}
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs POSIX modes")

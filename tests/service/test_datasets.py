@@ -7,6 +7,7 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
 
+import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
@@ -63,13 +64,12 @@ def test_a_workbook_of_several_tables_is_left_for_the_job_to_choose_from(api):
     assert dataset["columns"] == ["student", "q1", "item", "topic"]
 
 
-def test_a_large_parquet_file_is_checked_by_its_footer(tmp_path, monkeypatch):
-    monkeypatch.setattr(inspection, "_SMALL_BYTES", 0)
+def test_a_large_table_in_a_small_parquet_file_is_checked_by_its_footer(tmp_path, monkeypatch):
     monkeypatch.setattr(inspection, "_table", None)
-    pd.DataFrame({"x": range(5), "y": "a"}).to_parquet(tmp_path / "large.parquet")
-    assert inspection.inspect(tmp_path / "large.parquet") == inspection.Contents(
-        "table", ["x", "y"], 5
-    )
+    path, rows = tmp_path / "large.parquet", 10_000_000
+    pd.DataFrame(np.zeros((rows, 2), "int8"), columns=["x", "y"]).to_parquet(path)
+    assert path.stat().st_size < 2**20
+    assert inspection.inspect(path) == inspection.Contents("table", ["x", "y"], rows)
 
 
 def test_a_large_file_is_read_apart_with_the_same_verdict(tmp_path, monkeypatch):

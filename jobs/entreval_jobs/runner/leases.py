@@ -48,7 +48,7 @@ class Heartbeat:
         self._ended = ended
 
 
-def attempt(step: Callable[[], object]) -> None:
+def try_step(step: Callable[[], object]) -> None:
     """Take a periodic step, whose failure must not end the process that repeats it."""
     try:
         step()
@@ -58,7 +58,7 @@ def attempt(step: Callable[[], object]) -> None:
 
 def repeat(step: Callable[[], object], seconds: float, stopping: threading.Event) -> None:
     while not stopping.is_set():
-        attempt(step)
+        try_step(step)
         stopping.wait(seconds)
 
 

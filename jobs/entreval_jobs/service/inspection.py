@@ -3,6 +3,7 @@
 import multiprocessing
 import threading
 import zipfile
+from contextlib import suppress
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -14,7 +15,8 @@ from entreval.language import Language, _, current_language, speaking
 HEAVY_WORK = threading.Semaphore(2)
 """A request that holds a table in memory holds this, once. It admits two, so that one large file
 cannot stop all others."""
-_SMALL_BYTES = 16 * 2**20
+# Below this, starting another process would take longer than the check.
+_SMALL_BYTES = 32 * 2**20
 
 
 @dataclass(frozen=True)
@@ -28,9 +30,12 @@ class Contents:
 def inspect(path: Path) -> Contents:
     """What the file holds. Raises `InputError` if no job could read it."""
     with HEAVY_WORK:
-        if max(path.stat().st_size, _inflated_size(path)) <= _SMALL_BYTES:
+        footer = _parquet_footer(path)
+        # A small Parquet file can hold a vast table. As text, each cell would take two bytes.
+        as_text = 2 * len(footer.columns) * (footer.rows or 0) if footer else _inflated_size(path)
+        if max(path.stat().st_size, as_text) <= _SMALL_BYTES:
             return _read(path)
-        return _parquet_footer(path) or _read_apart(path)
+        return footer or _read_apart(path)
 
 
 def _inflated_size(path: Path) -> int:
@@ -95,7 +100,7 @@ def _read_apart(path: Path) -> Contents:
 def _answer(
     path: Path, language: Language, pipe: "Connection[Contents | InputError, None]"
 ) -> None:
-    with speaking(language):
+    with speaking(language), suppress(MemoryError):  # the server takes silence to mean that
         try:
             pipe.send(_read(path))
         except InputError as error:
@@ -124,13 +129,13 @@ def _table(path: Path) -> Contents:
 
 def _parquet_footer(path: Path) -> Contents | None:
     """Jobs stream a large Parquet table, which may not fit in memory; its footer says enough."""
+    if path.suffix.lower() != ".parquet":
+        return None
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    if path.suffix.lower() != ".parquet":
-        return None
     try:
         footer = pq.read_metadata(path)
-    except (pa.ArrowException, OSError):
+        return Contents("table", footer.schema.to_arrow_schema().names, footer.num_rows)
+    except (pa.ArrowException, OSError, ValueError):
         return None  # the table reader words the refusal
-    return Contents("table", footer.schema.to_arrow_schema().names, footer.num_rows)

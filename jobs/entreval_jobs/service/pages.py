@@ -32,7 +32,7 @@ class Items(BaseModel, Generic[Item]):
     items: list[Item]
 
     @classmethod
-    def model_parametrized_name(cls, params: tuple[type[Any], ...]) -> str:
+    def model_parametrized_name(cls, params: tuple[Any, ...]) -> str:
         """OpenAPI allows no brackets in a schema's name."""
         return params[0].__name__ + cls.__name__
 

@@ -54,7 +54,7 @@ def _expose(blueprint: APIBlueprint, route: Route) -> None:
     given = signature.return_annotation
     listed = get_origin(given) is list
 
-    def answer(**arguments: object) -> object:
+    def answer(**arguments: object) -> Any:
         result = route.operation(service(), caller(), **arguments)
         if route.located:
             return result, {"Location": f"{request.script_root}{request.path}/{result.id}"}
@@ -65,7 +65,7 @@ def _expose(blueprint: APIBlueprint, route: Route) -> None:
     if given is None:
         view = blueprint.output({}, 204)(view)
     elif not responses:
-        model = Items[get_args(given)] if listed else given  # type: ignore[misc]
+        model: Any = Items[get_args(given)] if listed else given  # type: ignore[misc]
         view = blueprint.output(model, route.status)(view)
     for name, parameter in signature.parameters.items():
         if issubclass(wanted := parameter.annotation, Request):

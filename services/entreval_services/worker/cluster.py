@@ -15,7 +15,7 @@ from entreval.errors import InputError
 from entreval.language import _
 from entreval.threads import share_cores
 from entreval_jobs.ledger.schema import units
-from entreval_jobs.runner.leases import Heartbeat, Held, attempt, repeat, take_back
+from entreval_jobs.runner.leases import Heartbeat, Held, repeat, take_back, try_step
 from entreval_jobs.runner.sweeping import sweep
 from entreval_jobs.runner.working import take_turn
 from entreval_jobs.service.context import Service
@@ -99,8 +99,8 @@ def run_beat(settings: Settings) -> None:
             """The ledger holds them."""
 
         def tick(self) -> float:
-            attempt(lambda: heart.beat({}))
-            attempt(lambda: sweep(service))
+            try_step(lambda: heart.beat({}))
+            try_step(lambda: sweep(service))
             return settings.sweep_seconds
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
