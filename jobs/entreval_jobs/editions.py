@@ -22,7 +22,7 @@ from entreval.hashes import file_hash
 from entreval.language import _, speaking
 from entreval.scoring.evaluation import Evaluation, evaluate
 from entreval.scoring.flags import OMISSIONS
-from entreval.scoring.profiling import profiles
+from entreval.scoring.profile_building import profiles
 from entreval.study.snapshot import SNAPSHOT
 from entreval.tables.text import listed
 from entreval.tables.writing import write_csv

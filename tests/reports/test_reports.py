@@ -9,7 +9,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import sync_playwright
 
 import entreval
-from entreval.scoring.profiling import profiles
+from entreval.scoring.profile_building import profiles
 from entreval_jobs.kinds.evaluate import EvaluateParams
 from entreval_jobs.local import run_job
 from entreval_jobs.unit import file_stem

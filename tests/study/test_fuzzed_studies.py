@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import entreval
-from entreval.scoring.profiling import profiles
+from entreval.scoring.profile_building import profiles
 from entreval.study.loading import load_study
 from entreval.study.settings import Settings
 from entreval.study.snapshot import load_snapshot, save_snapshot

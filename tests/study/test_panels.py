@@ -95,10 +95,8 @@ def test_weights_from_both_the_scheme_and_the_panel_are_refused(tmp_path):
 def test_leaving_out_an_expert_is_what_excluding_that_expert_gives(tmp_path):
     rows = "E,A,B,9\nE,A,C,9\nF,B,A,2\nF,B,C,4\nG,B,A,2\nG,B,C,2"
     result = entreval.evaluate(panel(tmp_path, rows), draws=0)
-    for absence in result.absences:
-        without = entreval.evaluate(
-            panel(tmp_path, rows, f"exclude_experts = ['{absence.expert}']"), 0
-        )
-        assert absence.published.tolist() == without.card.published.tolist()
+    for expert in "EFG":
+        without = entreval.evaluate(panel(tmp_path, rows, f"exclude_experts = ['{expert}']"), 0)
+        assert result.absences[expert].tolist() == without.card.published.tolist()
     moved = result.influence.set_index("expert")["ranks_moved"]
     assert moved.to_dict() == {"E": 2, "F": 0, "G": 0}

@@ -239,3 +239,14 @@ def test_another_kind_of_archive_is_told_what_a_study_is(tmp_path):
 def test_a_figure_that_would_overflow_is_refused_by_its_cell(tmp_path, figure):
     study = write_study(tmp_path, indicators=f"institution,a,b\nU1,{figure},5")
     assert "(B2): A number must be 0, or lie between" in refusal(study)
+
+
+def test_a_surveys_unfinished_responses_are_left_out_and_counted(tmp_path):
+    def study(*rows):
+        survey = "\n".join(["ResponseId,StartDate,Finished,institution,b", *rows])
+        return write_study(tmp_path, indicators="institution,a\nU1,50", survey=survey)
+
+    result = entreval.evaluate(study("R_1,2025-01-01,True,U1,5", "R_2,2025-01-01,False,U1,1"), 0)
+    assert result.scores["score"].tolist() == [0.6 * 50 + 0.4 * 100]
+    assert [notice.place.row for notice in result.card.study.notices if notice.place.row] == [3]
+    assert "no rows" in refusal(study("R_2,2025-01-01,False,U1,1"))

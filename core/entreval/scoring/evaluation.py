@@ -11,12 +11,12 @@ from entreval.errors import InputError, Place
 from entreval.language import _
 from entreval.privacy import FEWEST_STUDENTS
 from entreval.scoring.flags import Flag, find_flags
-from entreval.scoring.grades import GRADE_SCORES, GRADES, two_decimals
+from entreval.scoring.grades import GRADE_SCORES, GRADES, Hundredths, grades_of, two_decimals
 from entreval.scoring.notes import notes_on
 from entreval.scoring.points import points_table
 from entreval.scoring.scorecard import Scorecard, score_year
 from entreval.scoring.trends import Trend, trend_of
-from entreval.scoring.uncertainty import Absence, Uncertainty, leave_each_out, simulate
+from entreval.scoring.uncertainty import Uncertainty, leave_each_out, simulate
 from entreval.study import limits
 from entreval.study.loading import load_study
 from entreval.study.model import Study
@@ -55,7 +55,7 @@ class Evaluation:
 
     card: Scorecard
     uncertainty: Uncertainty | None
-    absences: list[Absence]
+    absences: dict[str, Hundredths]
     seed: int
 
     @property
@@ -126,19 +126,13 @@ class Evaluation:
     @cached_property
     def influence(self) -> pd.DataFrame:
         """A row for each expert: what changes if that expert is left out."""
-        card = self.card
-        rows = [
-            (
-                absence.expert,
-                np.abs(absence.published.astype(int) - card.published).max() / 100,
-                int((absence.ranks != card.ranks).sum()),
-                int(np.abs(absence.ranks.astype(int) - card.ranks).max()),
-                ""
-                if card.provisional
-                else "; ".join(np.array(card.year.roster.ids)[absence.grades != card.grades]),
-            )
-            for absence in self.absences
-        ]
+        card, ids, rows = self.card, np.array(self.card.year.roster.ids), []
+        for expert, scores in self.absences.items():
+            change = np.abs(scores.astype(int) - card.published).max() / 100
+            moves = np.abs(card.ranks_of(scores[None])[0].astype(int) - card.ranks)
+            regraded = ids[grades_of(scores, card.study.settings.cutoffs) != card.grades]
+            listed = "" if card.provisional else "; ".join(regraded)
+            rows.append((expert, change, np.count_nonzero(moves), moves.max(), listed))
         names = ["expert", "largest_score_change", "ranks_moved", "largest_rank_change", "regraded"]
         return pd.DataFrame(rows, columns=names)
 

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from entreval.arrays import Floats, Integers, Mask
-from entreval.scoring.grades import Hundredths, grades_of, hundredths
+from entreval.scoring.grades import Hundredths, hundredths
 from entreval.scoring.scorecard import Scorecard
 from entreval.study.model import Answers
 from entreval.threads import side_by_side
@@ -41,16 +41,6 @@ class Uncertainty:
     rank_high: NDArray[np.uint16]
     grade_shares: Floats
     sensitivity: bool
-
-
-@dataclass(frozen=True)
-class Absence:
-    """The published figures as they would be without one expert."""
-
-    expert: str
-    published: Hundredths
-    ranks: NDArray[np.uint16]
-    grades: NDArray[np.uint8]
 
 
 def _spans(count: int, size: int) -> Iterator[slice]:
@@ -147,18 +137,14 @@ def simulate(card: Scorecard, draws: int, seed: int) -> Uncertainty:
     return Uncertainty(draws, low, high, shares, bool(card.weighting.perturbed))
 
 
-def leave_each_out(card: Scorecard) -> list[Absence]:
-    """A branch that the absent expert alone weighed keeps its weights."""
-    weighting, cutoffs = card.weighting, card.study.settings.cutoffs
-    experts = weighting.panel.experts
+def leave_each_out(card: Scorecard) -> dict[str, Hundredths]:
+    """The scores without each expert. A branch that they alone weighed keeps its weights."""
+    weighting, experts = card.weighting, card.weighting.panel.experts
     if len(experts) < 2 or not weighting.panel.branches:
-        return []
+        return {}
     local = weighting.with_experts(1 - np.eye(len(experts)), list(weighting.panel.branches))
     scores = np.nan_to_num(card.leaf_scores)
     published = np.empty((len(experts), len(scores)), np.uint16)
     for applies, members in _patterns(card.leaves.applies):
         published[:, members] = hundredths(_leaf_weights(card, local, applies) @ scores[members].T)
-    figures = zip(
-        experts, published, card.ranks_of(published), grades_of(published, cutoffs), strict=True
-    )
-    return [Absence(*each) for each in figures]
+    return dict(zip(experts, published, strict=True))

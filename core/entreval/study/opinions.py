@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from entreval.arrays import Floats, Integers, Mask
-from entreval.errors import Place, Problems
+from entreval.errors import InputError, Place, Problem, Problems
 from entreval.language import _
 from entreval.scoring.grades import GRADES
 from entreval.study import limits
@@ -113,6 +113,11 @@ def read_survey(
     items = {code: column for code, column in found.items() if column}
     if not items:
         return None
+    problems.notices += export.left_out
+    if not len(table):
+        raise InputError(
+            *export.left_out, Problem(_("It has a header, but no rows."), table.origin)
+        )
     columns = list(items.values())
     reverse = [items.get(name) or export.need(name) for name in settings.reversed_items]
     answers = read_answers(

@@ -36,10 +36,10 @@ _YES_NO = {True: "yes y 1 x 是 √", False: "no n 0 否"}
 _RANGE = r"(?<=[\d%])\s*(?:\.{2,3}|…|~|～|–|—|至|to|-)\s*(?=[-+]?[\d.])"
 
 
-def read_scheme(table: Table, faults: Problems | None = None) -> Scheme:
+def read_scheme(table: Table, faults: Problems) -> Scheme:
     """The scheme in `table`, given as `code, parent` rows or as an outline.
 
-    Faults that leave the tree whole go to `faults`, if given, so that other tables get checked too.
+    Faults that leave the tree whole go to `faults`, so that other tables get checked too.
     """
     limits.check(len(table), limits.NODES, _("rows"), table.origin)
     problems = Problems()
@@ -52,15 +52,13 @@ def read_scheme(table: Table, faults: Problems | None = None) -> Scheme:
     structure = Problems()
     nodes = linked(nodes, structure)
     check_values(nodes, problems)
-    if structure.errors or faults is None or not nodes:
-        problems.errors += structure.errors
-        problems.raise_any()
-    else:
-        faults.errors += problems.errors
-        levels = level_columns(table)
-        weights = weight_columns(table, levels)
-        weights = weights if any(weights) else [table.find("weight")]
-        table.note_unused([*levels, *weights, *map(table.find, _READ)], faults)
+    if structure.errors or not nodes:
+        raise InputError(*dict.fromkeys(problems.errors + structure.errors))
+    faults.errors += problems.errors
+    levels = level_columns(table)
+    weights = weight_columns(table, levels)
+    weights = weights if any(weights) else [table.find("weight")]
+    table.note_unused([*levels, *weights, *map(table.find, _READ)], faults)
     return Scheme(nodes)
 
 

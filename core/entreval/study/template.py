@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from entreval.errors import InputError, Place, Problem
+from entreval.errors import InputError, Place, Problem, Problems
 from entreval.language import _
 from entreval.study.scheme import Scheme
 from entreval.study.scheme_table import read_scheme, scheme_frame
@@ -16,7 +16,7 @@ from entreval.tables.writing import write_csv
 
 def standard_scheme() -> Scheme:
     """Four dimensions, 11 branches and 28 indicators: see docs/methods/evaluation.md."""
-    return read_scheme(open_table(Path(__file__).with_name("standard_scheme.csv")))
+    return read_scheme(open_table(Path(__file__).with_name("standard_scheme.csv")), Problems())
 
 
 def make_empty_folder(folder: Path) -> None:

@@ -100,13 +100,6 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Code:
-    """Text whose spacing matters, such as a printed tree."""
-
-    text: str
-
-
-@dataclass(frozen=True)
 class Chart:
     """A Vega-Lite or Vega specification, drawn once whatever the formats it goes into.
 
@@ -130,7 +123,7 @@ class Section:
     blocks: Sequence[Block]
 
 
-Block = Text | Note | Bullets | Facts | Table | Code | Chart | Section
+Block = Text | Note | Bullets | Facts | Table | Chart | Section
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,6 @@ _STYLES = {
     "Footer": (8.5, MUTED, False, 0, 0),
     "Note": (10, INK, False, 4, 8),
     "Warning": (10, WARN, False, 4, 8),
-    "Code": (8, INK, False, 0, 6),
     "Cell": (9, INK, False, 2, 2),
     "DenseCell": (7.5, INK, False, 1, 1),
     "Fact": (15, DEEP, True, 0, 4),
@@ -80,17 +79,16 @@ def _template(language: Language) -> bytes:
             style.delete()
     for name, (size, colour, bold, before, after) in _STYLES.items():
         if name not in document.styles:
-            document.styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH).base_style = document.styles[
-                "Normal"
-            ]
+            added = document.styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH)
+            added.base_style = document.styles["Normal"]
         style = document.styles[name]
         for unwanted in style.element.xpath("w:rPr | w:link | w:pPr/w:pBdr"):
             unwanted.getparent().remove(unwanted)
-        style.font.name = "Consolas" if name == "Code" else "Arial"
+        style.font.name = "Arial"
         style.element.rPr.rFonts.set(qn("w:eastAsia"), "Microsoft YaHei")
         style.font.size, style.font.bold = Pt(size), bold
         style.font.color.rgb = RGBColor.from_string(_hex(colour))
-        if fill := {"Note": WASH, "Warning": WARN_WASH, "Code": WASH}.get(name):
+        if fill := {"Note": WASH, "Warning": WARN_WASH}.get(name):
             style.element.get_or_add_pPr().insert(0, parse_xml(_shading(fill)))
         style.paragraph_format.space_before = Pt(before)
         style.paragraph_format.space_after = Pt(after)
@@ -140,8 +138,6 @@ def _add(document: Document, parts: Sequence[blocks.Block], level: int) -> None:
                 _paragraph(document, text, "Normal")
             case blocks.Note(text, warning):
                 _paragraph(document, text, "Warning" if warning else "Note")
-            case blocks.Code(text):
-                _paragraph(document, text, "Code")
             case blocks.Bullets(items):
                 for item in items:
                     _paragraph(document, item, "List Bullet")

@@ -6,26 +6,21 @@ import pandas as pd
 from entreval.language import _
 from entreval_jobs.reports.document import Bar, Block, Cell, Facts, Note, Table, Text, percent
 
-FEWEST_INSTITUTIONS = 30
+_FEWEST_INSTITUTIONS = 30
 _FEWEST_IN_GRADE = 5
 _MIN_LEAF = 4
 _MAX_DEPTH = 4
 
 
 def separation_blocks(scores: pd.DataFrame, grades: pd.Series, seed: int) -> list[Block]:
-    """Nothing, unless there are 30 graded institutions and two grades with 5 each.
+    """Nothing, unless there are 30 institutions and two grades with 5 each.
 
     `scores` has a row for each institution, in the order of `grades`, and a column for each
     indicator. A categorical `grades` sets their order.
     """
-    graded = (grades.notna() & (grades != "")).to_numpy()
-    common = int((grades[graded].value_counts() >= _FEWEST_IN_GRADE).sum())
-    if graded.sum() < FEWEST_INSTITUTIONS or common < 2 or scores.empty:
+    common = (grades.value_counts() >= _FEWEST_IN_GRADE).sum()
+    if len(grades) < _FEWEST_INSTITUTIONS or common < 2:
         return []
-    return _blocks(scores[graded], grades[graded], seed)
-
-
-def _blocks(scores: pd.DataFrame, grades: pd.Series, seed: int) -> list[Block]:
     # Imported here, so that a small study never loads the compiler.
     from entreval.trees.attributes import Attribute, labelled
     from entreval.trees.model import Model

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from entreval.scoring.evaluation import Evaluation, evaluate
-from entreval.scoring.profiling import profiles
+from entreval.scoring.profile_building import profiles
 from entreval.study.loading import load_study
 from entreval.study.model import Study
 from entreval.study.snapshot import SNAPSHOT, save_snapshot

@@ -35,11 +35,11 @@ _NAMED_COLUMNS = 7
 _TREND_LINES = 8
 
 
-def _by_group(card: Scorecard) -> Iterator[tuple[str, list[int]]]:
+def _by_group(card: Scorecard) -> dict[str, list[int]]:
     groups: dict[str, list[int]] = {}
     for at in card.order:
         groups.setdefault(card.year.roster.groups[at], []).append(at)
-    yield from groups.items()
+    return groups
 
 
 def _under_group(group: str, table: Table) -> Block:
@@ -78,7 +78,7 @@ def ranking(evaluation: Evaluation) -> list[Block]:
             low, point, high = ((n - 1) / max(peers - 1, 1) for n in (ends[0], rank, ends[1]))
             yield Span(rank_range(*ends), low, point, high)
 
-    for group, members in _by_group(card):
+    for group, members in _by_group(card).items():
         rows = [list(row(at, len(members))) for at in members]
         blocks.append(_under_group(group, Table(columns, rows, align)))
     return blocks
@@ -105,7 +105,7 @@ def heat_map(card: Scorecard) -> list[Block]:
         if not named and any(node.name != node.code for node in nodes):
             blocks.append(Note(" · ".join(node.label for node in nodes)))
         columns = [_("Institution"), *(node.name if named else node.code for node in nodes)]
-        for group, members in _by_group(card):
+        for group, members in _by_group(card).items():
             rows = [[roster.called(at), *map(_heat, scores[at, part].tolist())] for at in members]
             blocks.append(_under_group(group, Table(columns, rows, "lc", dense=not named)))
     return blocks

@@ -4,7 +4,7 @@ import numpy as np
 
 from entreval.language import N_, _
 from entreval.scoring.evaluation import Evaluation
-from entreval.scoring.profiling import scales_of
+from entreval.scoring.profile_building import scales_of
 from entreval.scoring.scorecard import Scorecard
 from entreval.study.scheme import Origin
 from entreval.tables.text import listed
