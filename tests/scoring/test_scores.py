@@ -1,5 +1,6 @@
 import random
 import shutil
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -206,3 +207,15 @@ def test_groups_of_one_size_are_ranked_apart(tmp_path):
     indicators = "\n".join(["institution,group,a,b", *(f"{row},0" for row in rows)])
     result = entreval.evaluate(write_study(tmp_path, indicators=indicators), draws=10)
     assert column(result, "rank") == dict(zip("ABCDEFGH", [2, 1, 1, 2, 1, 2, 2, 1], strict=True))
+
+
+def test_flagging_a_wide_study_does_not_copy_its_figures_for_each_indicator(tmp_path):
+    codes = [f"x{n}" for n in range(200)]
+    rows = [",".join([f"U{n}", *[str(n + 1)] * len(codes)]) for n in range(100)]
+    scheme, indicators = "\n".join(["code", *codes]), ",".join(["institution", *codes])
+    study = write_study(tmp_path, scheme=scheme, indicators="\n".join([indicators, *rows]))
+    result = entreval.evaluate(study, draws=0)
+    tracemalloc.start()
+    flags, peak = result.flags, tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 50 * 8 * len(rows) * len(codes), len(flags)

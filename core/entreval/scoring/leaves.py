@@ -1,6 +1,7 @@
 """Scoring the leaves: a figure between its goalposts, or the mean of people's answers."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -51,11 +52,11 @@ class Leaves:
     fixed: Mask
     """For each leaf, whether the scheme gives its goalposts."""
 
-    @property
+    @cached_property
     def values(self) -> Floats:
         return self.figures * self.factors
 
-    @property
+    @cached_property
     def scores(self) -> Floats:
         """NaN where a leaf does not apply."""
         return np.where(self.applies, self.goalposts.score(self.values), np.nan)

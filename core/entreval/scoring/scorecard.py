@@ -36,7 +36,7 @@ class Scorecard:
         silent = np.isnan(self.leaves.figures).all(axis=0) & self.leaves.applies.any(axis=0)
         return np.asarray(silent & ~self.study.measured)
 
-    @cached_property
+    @property
     def leaf_scores(self) -> Floats:
         return self.leaves.scores
 
