@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks.recommend_data import split, synthetic
 from entreval import Recommender, read_table
-from entreval.recommend import gibbs, links
+from entreval.recommend import gibbs, links, training
 from tests.recommend.campus import MAJORS, campus, table
 
 
@@ -88,6 +88,16 @@ def test_a_major_that_is_rare_unheard_of_or_blank_falls_back(fitted, major):
 def test_a_new_students_ratings_follow_their_major(fitted):
     students = table("student,major artist,Art lawyer,Law")
     artist, lawyer = fitted.predict(table("student,course artist,Art0 lawyer,Art0"), students)
+    assert artist > lawyer + 1
+
+
+def test_of_very_many_attribute_values_the_commonest_still_shape_ratings(monkeypatch):
+    monkeypatch.setattr(training, "MOST_REGRESSORS", 4)
+    ratings, students, _courses = campus()
+    students.insert(1, "hall", [f"hall {n // 5}" for n in range(150)])
+    model = Recommender().fit(ratings, students)
+    new = table("student,major artist,Art lawyer,Law")
+    artist, lawyer = model.predict(table("student,course artist,Art0 lawyer,Art0"), new)
     assert artist > lawyer + 1
 
 

@@ -69,11 +69,13 @@ class Points:
 
     def distinct(self) -> Points:
         """Equal rows as one, with their weights added, in an order that their values decide."""
-        rows = self[np.flatnonzero(self.weights)]
-        direction = np.random.default_rng(0).uniform(1, 2, rows.x.shape[1])
-        keys = (rows.x * direction).sum(axis=1)
+        rows, width = np.flatnonzero(self.weights), self.x.shape[1]
+        direction = np.random.default_rng(0).uniform(1, 2, width)
+        blocks = np.array_split(rows, 1 + self.x.size // _BATCH_VALUES)
+        keys = np.concatenate([(self.x[block] * direction).sum(axis=1) for block in blocks])
         _keys, first, same = np.unique(keys, return_index=True, return_inverse=True)
-        return Points(rows.x[first], np.bincount(same, rows.weights, len(first)).astype(float))
+        weights = np.bincount(same, self.weights[rows], len(first)).astype(float)
+        return Points(self.x[rows[first]], weights)
 
     def arrays(self) -> Arrays:
         x = self.x

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 
-import numpy as np
 import pandas as pd
 
 from entreval.errors import Problems
@@ -56,7 +55,5 @@ def _audience(model: Model, names: pd.Index, roll: Roll | None) -> Audience:
     rows = model.ratings.students.get_indexer(names)
     if roll is None or not len(roll.students):
         return model.audience(rows)
-    at = roll.students.get_indexer(names)
-    attributes = np.where(at[:, None] >= 0, model.encoder.encode(roll.table)[at], np.nan)
-    opted_out = ((rows >= 0) & model.opted_out[rows]) | ((at >= 0) & roll.opted_out[at])
-    return model.audience(rows, attributes, opted_out)
+    attributes, told = roll.of(names, model.encoder)
+    return model.audience(rows, attributes, told | ((rows >= 0) & model.opted_out[rows]))

@@ -60,12 +60,10 @@ def read_records(
     problems.raise_any()
     everyone = everyone if roll is None else everyone.union(roll.students)
     encoder = Encoder([]) if roll is None else roll.encoder(attributes)
-    described = np.full((len(everyone), encoder.width), np.nan, np.float32)
-    out = everyone.isin(identifiers(opted_out))
+    described, out = np.zeros((len(everyone), 0), np.float32), everyone.isin(identifiers(opted_out))
     if roll is not None:
-        at = everyone.get_indexer(roll.students)
-        described[at] = encoder.encode(roll.table)
-        out[at] |= roll.opted_out
+        described, told = roll.of(everyone, encoder)
+        out |= told
         _check_overlap(roll, given.students, problems)
     of_lists = [notice for table in (students, courses) if table for notice in table.notices]
     notices = (*given.notices, *of_lists, *problems.notices, *encoder.notices)

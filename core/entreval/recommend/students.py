@@ -48,6 +48,13 @@ class Roll:
         typed = table_of(pd.concat(frames, axis=1), table.origin)
         return Encoder.from_summaries(summarise(typed, typed.columns), table)
 
+    def of(self, students: pd.Index, encoder: Encoder) -> tuple[Array, Array]:
+        """These students' encoded attributes, NaN for the unlisted; and whether they opted out."""
+        at = self.students.get_indexer(students)
+        attributes = encoder.encode(self.table.take(at))
+        attributes[at < 0] = np.nan
+        return attributes, (at >= 0) & self.opted_out[at]
+
 
 def read_roll(table: Table, column: str | None, problems: Problems) -> Roll:
     """Of a student's repeated rows the last counts, but opting out on any of them holds."""
@@ -60,7 +67,3 @@ def read_roll(table: Table, column: str | None, problems: Problems) -> Roll:
         message = _("{count:,} rows repeat a student. The last row counts.", count=repeats)
         problems.notice(message, table.origin)
     return Roll(students, table.take(last), column, opted_out)
-
-
-def encoded(encoder: Encoder, table: Table) -> Array:
-    return encoder.encode(table)

@@ -23,6 +23,7 @@ from entreval.threads import one_blas_thread
 
 MOST_VISITS = 3e11
 """A limit on students times the ratings that each must visit, for the neighbour methods."""
+MOST_REGRESSORS = 256
 _ALS_RANK = 10
 
 
@@ -48,9 +49,20 @@ def _factors(records: Records, settings: Settings) -> Factors:
     if records.ratings.feedback == "enrolments":
         return fit_singular(matrix, rank, settings.seed)
     if settings.method == "auto" and low < high:
-        attributes = records.encoder.centred(records.attributes)
-        return fit_bayesian(matrix, attributes, records.catalogue.indicators(), settings.seed)
+        return _bayesian(records, settings.seed)
     return fit_least_squares(matrix, rank, settings.seed)
+
+
+def _bayesian(records: Records, seed: int) -> Factors:
+    """Every draw reads each student's attributes, so of very many the rarest values sit out."""
+    means = records.encoder.means
+    spreads = np.where(means == 0, 1, means * (1 - means))  # of a z-score, and of a 0 or 1
+    kept = np.sort(np.argsort(-spreads, kind="stable")[:MOST_REGRESSORS])
+    attributes = np.nan_to_num(records.attributes.take(kept, axis=1) - means[kept], copy=False)
+    factors = fit_bayesian(records.ratings.matrix, attributes, records.catalogue.indicators(), seed)
+    newcomer = np.zeros((1 + len(means), factors.newcomer.shape[1]), factors.newcomer.dtype)
+    newcomer[np.append(0, 1 + kept)] = factors.newcomer
+    return replace(factors, newcomer=newcomer)
 
 
 def _neighbours(records: Records, settings: Settings, engine: Engine | None) -> Neighbours:
@@ -69,19 +81,15 @@ def _neighbours(records: Records, settings: Settings, engine: Engine | None) -> 
     clusters = np.zeros(len(attributes), np.int32)
     if clustered:
         clusters = _clusters(records.ratings, attributes, settings, engine)
-    found = Neighbours(
-        settings.neighbours,
-        settings.similarity,
-        settings.neighbourhood,
-        clusters,
-        attributes[:, :0],
-    )
-    if settings.method != "attribute-cf":
-        return found
-    if not attributes.shape[1]:
-        raise InputError(_("The method attribute-cf needs students' attributes: give --students."))
-    lengths = np.linalg.norm(attributes, axis=1, keepdims=True)
-    return replace(found, attributes=attributes / np.maximum(lengths, 1e-6))
+    directions = attributes[:, :0]
+    if settings.method == "attribute-cf":
+        if not attributes.shape[1]:
+            message = _("The method attribute-cf needs students' attributes: give --students.")
+            raise InputError(message)
+        lengths = np.linalg.norm(attributes, axis=1, keepdims=True)
+        directions = attributes / np.maximum(lengths, 1e-6)
+    options = settings.neighbours, settings.similarity, settings.neighbourhood
+    return Neighbours(*options, clusters, directions)
 
 
 def _clusters(
@@ -96,12 +104,9 @@ def _clusters(
 
     points = attributes if attributes.shape[1] else ratings.liked()
     different = len(Points(points, np.ones(points.shape[0])).distinct())
-    if different < 3:
-        count: int | str = different
-    else:
-        count = (
-            settings.clusters if settings.clusters == "auto" else min(settings.clusters, different)
-        )
+    count = settings.clusters
+    if count != "auto" or different < 3:
+        count = different if count == "auto" else min(count, different)
     genetic = GAKMeans(count, random_state=settings.seed)
     if settings.method == "ga-kmeans-cf":
         return np.asarray(genetic.fit(points, engine=engine).labels_, np.int32)
