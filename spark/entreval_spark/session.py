@@ -83,9 +83,8 @@ def spark_context(memory: int = DEFAULT_MEMORY) -> Iterator[SparkContext]:
     # Java warns before it reads any setting. Its log is for those who configure Spark themselves.
     log = {} if os.environ.get("SPARK_CONF_DIR") else {"stderr": subprocess.DEVNULL}
     try:
-        context = SparkContext(
-            conf=conf, gateway=SparkContext._gateway or launch_gateway(conf, log)
-        )
+        gateway = SparkContext._gateway or launch_gateway(conf, log)  # type: ignore[no-untyped-call]
+        context = SparkContext(conf=conf, gateway=gateway)
     except (PySparkRuntimeError, Py4JError) as error:
         message = _(
             "Spark did not start on {master}. Check that the master is running, and that Java is "

@@ -62,6 +62,12 @@ def test_numbers_named_as_nominal_match_however_they_are_written():
     assert tree.predict(pd.DataFrame({"code": [2.0, "2", "2.0", 3]})).tolist() == list("bbba")
 
 
+def test_a_date_matches_however_it_is_stored():
+    days = ["2024-09-01", "2025-09-01"]
+    tree = C45Classifier().fit(pd.DataFrame({"intake": pd.to_datetime(days * 5)}), ["a", "b"] * 5)
+    assert tree.predict(pd.DataFrame({"intake": days})).tolist() == ["a", "b"]
+
+
 def test_rows_without_a_target_are_dropped_and_counted(table):
     x, y = table
     tree = C45Classifier().fit(x, y)

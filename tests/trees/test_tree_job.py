@@ -213,6 +213,13 @@ def test_an_identifier_stays_out_of_each_universitys_files(learn, tmp_path, two_
         assert b"example.org" not in (tmp_path / "out" / name).read_bytes()
 
 
+def test_a_lone_remark_is_in_no_file(learn, tmp_path, two_universities):
+    result = learn(two_universities.assign(remark=["I am the twin from the isle", *[""] * 39]))
+    assert result["left_out"] == ["contact"]
+    for name in result["files"]:
+        assert b"the twin" not in (tmp_path / "out" / name).read_bytes()
+
+
 def test_a_table_with_no_university_column_can_be_predicted(learn, tmp_path, two_universities):
     learn(two_universities, by="institution")
     (tmp_path / "new.csv").write_text("q\n1\n4\n")

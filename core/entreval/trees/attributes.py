@@ -92,8 +92,9 @@ def look_alikes(categories: Sequence[str]) -> list[str]:
 
 
 def _loosely(label: str) -> str:
-    """What a spreadsheet leaves of a category: it may write `TRUE` for `True`, `3.0` for `3`."""
-    return re.sub(r"(?<=\d)\.0+$", "", unicodedata.normalize("NFKC", label).strip().casefold())
+    """What a spreadsheet leaves of a category: it may change case, and add `.0` or midnight."""
+    folded = unicodedata.normalize("NFKC", label).strip().casefold()
+    return re.sub(r"(?<=\d)(\.0+| 00:00:00)$", "", folded)
 
 
 def column_of(attribute: Attribute, cells: pd.Series) -> Column:

@@ -105,7 +105,7 @@ def layout_of(
     sizes, is_nominal = np.array([len(v) for v in values], np.int32), np.array(nominal, bool)
     narrow = (sizes <= _MOST_NARROW_VALUES) & (sizes <= _MOST_NARROW_CELLS // classes)
     order = np.argsort(~narrow, kind="stable")
-    column = np.where(narrow, np.cumsum(narrow) - 1, -np.cumsum(~narrow))
+    column = np.where(narrow, np.cumsum(narrow) - 1, -np.cumsum(~narrow, dtype=np.int32))
     starts = np.empty(len(sizes), np.int64)
     starts[order] = np.cumsum(sizes[order] + 1) - sizes[order] - 1
     # C4.5 keeps many-valued attributes, whose gain is inflated, out of the average.

@@ -52,11 +52,13 @@ class Model:
 
     def save(self, path: Path) -> None:
         """Write `path`, a `.json` file, and the `.npz` file beside it."""
-        description = {
-            "target": self.target,
-            "classes": self.classes,
-            "attributes": [{"name": a.name, "categories": a.categories} for a in self.attributes],
-        }
+        # Prediction needs no category of a column that is never tested, and one may name a person.
+        tested = set(self.tree.tested)
+        attributes = [
+            {"name": a.name, "categories": () if a.nominal and at not in tested else a.categories}
+            for at, a in enumerate(self.attributes)
+        ]
+        description = {"target": self.target, "classes": self.classes, "attributes": attributes}
         save_model(path, _METHOD, description, self.tree.arrays())
 
     @classmethod
