@@ -217,6 +217,13 @@ def test_a_fault_in_every_university_fails_the_job_and_names_the_label(job):
         job("mentality", MINDS.assign(M4="super"))
 
 
+def test_a_fault_that_leaves_too_few_for_a_model_is_named(job):
+    rows = SMALL[:70].astype(object)
+    rows.loc[0, "X1"] = "banana"
+    with pytest.raises(InputError, match=r"(?s)A model needs.*row 2.*banana"):
+        job("quality", rows, target="outcome")
+
+
 def test_rows_without_a_university_an_answer_or_an_outcome(job):
     rows = SMALL.astype(object)
     rows.loc[0, "institution"], rows.loc[1, "X1":"X17"], rows.loc[2:4, "outcome"] = "", "", ""

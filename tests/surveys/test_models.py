@@ -89,6 +89,18 @@ def test_the_item_that_drives_the_outcome_matters_most():
     assert set(fitted.predict(answers)) == {"yes", "no"}
 
 
+def test_importances_never_hold_a_copy_of_the_answers_for_each_item():
+    answers = np.random.default_rng(0).integers(1, 6, (1000, 120)).astype(float)
+    labels = answers[:, 119] > 3
+    fitted = QualityIndexModel(n_estimators=50, random_state=0).fit(answers, labels)
+    tracemalloc.start()
+    falls = fitted.importances(answers, labels)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert falls.argmax() == 119
+    assert peak < 120 * answers.nbytes / 2
+
+
 def test_the_quality_model_works_in_scikit_learns_tools():
     values, topics = ROWS.filter(like="X").to_numpy(), {"A": [0, 1, 2], "B": [10, 11]}
     fitted = QualityIndexModel(topics, n_estimators=10, random_state=0)

@@ -11,7 +11,9 @@ from scipy.sparse.linalg import LinearOperator, cg
 from entreval.arrays import Floats
 from entreval.surveys.network import Reals, layers, squared_errors, summed
 
-_DAMPING, _MOST_DAMPING, _DAMPING_STEP = 1.0, 1e10, 5.0
+_DAMPING, _MOST_DAMPING = 1.0, 1e10
+# Damping that fell as fast as it rises would have every other step refused.
+_RAISE, _LOWER = 5.0, 2.0
 _CALM_STEPS = 3
 # A step only has to lower the cost, so its system is solved roughly.
 _SOLVER_STEPS, _SOLVER_TOLERANCE = 15, 0.1
@@ -79,10 +81,10 @@ def levenberg_marquardt(
             trial = weights + _step(jacobian, scale, gradient, decay + damping)
             if (tried := cost_of(trial)) < cost:
                 break
-            if (damping := damping * _DAMPING_STEP) > _MOST_DAMPING:
+            if (damping := damping * _RAISE) > _MOST_DAMPING:
                 return weights, step
         calm = calm + 1 if cost - tried < tol * cost else 0
-        weights, cost, damping = trial, tried, max(damping / _DAMPING_STEP, 1e-6)
+        weights, cost, damping = trial, tried, max(damping / _LOWER, 1e-6)
         if calm == _CALM_STEPS:
             return weights, step
     return weights, steps

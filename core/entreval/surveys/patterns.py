@@ -13,7 +13,8 @@ def pattern_ids(columns: Floats | Integers) -> Integers:
         codes, distinct = pd.factorize(column, use_na_sentinel=False)
         if size * len(distinct) >= 2**62:
             ids, seen = pd.factorize(ids)
-            size = len(seen)
+            if (size := len(seen)) == len(ids):
+                break
         ids, size = ids * len(distinct) + codes, size * len(distinct)
     return np.asarray(pd.factorize(ids)[0])
 

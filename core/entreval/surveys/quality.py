@@ -1,6 +1,6 @@
 """Quality indices: a random forest for each topic, and a logit on their outputs."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -22,6 +22,7 @@ from entreval.surveys.patterns import answered_mean, filled
 from entreval.tables.text import suggestion
 
 _ROWS_FOR_IMPORTANCE = 20_000
+_CELLS_SHUFFLED = 2**20
 
 
 class QualityIndexModel(ClassifierMixin, TransformerMixin, BaseEstimator):
@@ -162,12 +163,14 @@ def _as_table(X: ArrayLike) -> pd.DataFrame:
 
 def _shuffled_indices(
     groves: Groves, answers: Floats, folds: Integers, rng: np.random.Generator
-) -> Floats:
-    """The topic's held-out index with each item shuffled in turn, by item and row."""
-    rows, items = answers.shape
-    copies = np.tile(answers, (items, 1, 1))
-    for item in range(items):
-        copies[item, :, item] = rng.permutation(answers[:, item])
-    repeated = np.tile(folds, items)
-    unseen = groves.unseen(copies.reshape(-1, items), repeated)
-    return np.asarray(unseen[repeated, np.arange(len(repeated))].reshape(items, rows))
+) -> Iterator[Floats]:
+    """The topic's held-out index with each item shuffled in turn."""
+    items = answers.shape[1]
+    at_once = max(_CELLS_SHUFFLED // answers.size, 1)
+    for start in range(0, items, at_once):
+        copies = np.tile(answers, (min(at_once, items - start), 1, 1))
+        for item, copy in enumerate(copies, start):
+            copy[:, item] = rng.permutation(answers[:, item])
+        repeated = np.tile(folds, len(copies))
+        unseen = groves.unseen(copies.reshape(-1, items), repeated)
+        yield from unseen[repeated, np.arange(len(repeated))].reshape(len(copies), -1)

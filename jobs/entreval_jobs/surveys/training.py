@@ -12,6 +12,7 @@ from entreval.language import _
 from entreval.surveys.metrics import measure, predicts_better, roc_curve
 from entreval_jobs.surveys.checks import Findings
 from entreval_jobs.surveys.design import Design
+from entreval_jobs.unit import Unit
 
 FEWEST_POOLED, FEWEST_OWN, FEWEST_IN_A_CLASS = 30, 100, 10
 # On thousands of rows, a lead in AUC that matters to nobody still passes a test.
@@ -33,7 +34,8 @@ def obstacle(outcome: Mask, fewest: int = FEWEST_OWN) -> str | None:
     return "one-class" if min(outcome.sum(), (~outcome).sum()) < FEWEST_IN_A_CLASS else None
 
 
-def need_enough(outcome: Mask, design: Design) -> None:
+def need_enough(outcome: Mask, design: Design, unit: Unit) -> None:
+    """The faults of the universities that were set aside are told too, as they may be the cause."""
     if obstacle(outcome, FEWEST_POOLED):
         message = _(
             "A model needs {rows} responses with an outcome, and {each} on each side. "
@@ -43,7 +45,7 @@ def need_enough(outcome: Mask, design: Design) -> None:
             yes=outcome.sum(),
             no=(~outcome).sum(),
         )
-        raise InputError(f"{message} {design.outcome}")
+        raise InputError(f"{message} {design.outcome}", *unit.outcome.set_aside.values())
 
 
 def model_findings(

@@ -76,7 +76,7 @@ def pool(params: MentalityParams, unit: Unit) -> None:
     arrays: Arrays = {}
     if design.outcome:
         known = trainable(rows)
-        need_enough(outcome_of(known), design)
+        need_enough(outcome_of(known), design, unit)
         comparison, model = _compare(params, known, design, unit.seed)
         found |= {"model": model, "informative": model["informative"]}
         chances = comparison.predictor.probability(design.answers(rows))

@@ -61,7 +61,7 @@ def pool(params: QualityParams, unit: Unit) -> None:
     intake = take_in(params, unit, quality_items)
     design, rows = intake.design, intake.rows
     known = trainable(rows)
-    need_enough(outcome_of(known), design)
+    need_enough(outcome_of(known), design, unit)
     model, found = _train(rows, design, POOLED_TREES, unit.seed)
     indices = np.empty((len(rows), len(design.topics)))
     indices[known.index] = model.indices_
