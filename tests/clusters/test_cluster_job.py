@@ -378,3 +378,17 @@ def test_a_deletion_holds_when_the_job_is_split_by_another_column(tmp_path, name
     frame = students(60)[0].assign(institution="A", hall=np.repeat(["North", "South"], 30))
     found = run(tmp_path, frame, choices=choices, clusters=3, by="hall")[1]
     assert set(frame.student) - set(found.student) == {"000001"}
+
+
+def test_deletions_that_cannot_be_matched_to_rows_are_noted(tmp_path):
+    (choices := tmp_path / "choices.csv").write_text("student,choice\n000001,deleted\n")
+    frame = students(60)[0].rename(columns={"student": "matriculation"})
+    assert "could not be left out" in run(tmp_path, frame, choices=choices)[0]["notes"][-1]
+
+
+def test_one_models_centres_are_refused_beside_anothers_description(tmp_path):
+    run(tmp_path, students(60)[0], out="other", clusters=3)
+    run(tmp_path, ratings(30), clusters=3)
+    (tmp_path / "other/model.npz").replace(tmp_path / "out/model.npz")
+    with pytest.raises(InputError, match="do not belong together"):
+        KIND.predict(tmp_path / "out", tmp_path / "table.csv")

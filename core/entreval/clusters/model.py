@@ -18,7 +18,7 @@ from entreval.clusters.profiles import Census
 from entreval.clusters.ratings import CourseSpace
 from entreval.clusters.search import Clustering, Settings, search
 from entreval.clusters.students import AttributeSpace, Cohort, Space, Students
-from entreval.errors import InputError
+from entreval.errors import InputError, Place, Problem
 from entreval.language import _
 from entreval.models import load_model, save_model
 from entreval.recommend.ratings import RatingColumns
@@ -54,11 +54,19 @@ class Model:
     @classmethod
     def load(cls, path: Path) -> Model:
         saved, arrays = load_model(path, METHOD)
-        if "attributes" in saved:
-            encoder = Encoder.from_json(saved["attributes"])
-            return cls(AttributeSpace(encoder, saved["student"]), arrays["centres"])
-        columns = RatingColumns(**saved.pop("columns"))
-        return cls(CourseSpace(columns, **saved), arrays["centres"])
+        try:
+            space: Space = (
+                AttributeSpace(Encoder.from_json(saved["attributes"]), saved["student"])
+                if "attributes" in saved
+                else CourseSpace(RatingColumns(**saved.pop("columns")), **saved)
+            )
+            # Compiled loops check no bounds.
+            if arrays["centres"].shape[1:] != (len(space.features),):
+                raise ValueError(_("its two files do not belong together"))
+        except (KeyError, TypeError, ValueError) as error:
+            message = _("This is not a whole saved model: {reason}", reason=error)
+            raise InputError(Problem(message, Place(path.name))) from error
+        return cls(space, arrays["centres"])
 
 
 def find_clusters(cohort: Cohort, settings: Settings) -> tuple[Model, Clustering]:

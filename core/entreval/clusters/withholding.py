@@ -37,5 +37,5 @@ def blurred_total(members: Floats, bases: Floats, hidden: Mask) -> Floats:
     """
     rest = (members * hidden).sum(axis=0)
     middle = (rest // FEWEST_STUDENTS + 0.5) * FEWEST_STUDENTS * (rest > 0)
-    shown: Floats = (members * ~hidden).sum(axis=0)
-    return shown + np.minimum(middle, (bases * hidden).sum(axis=0))
+    shown = (members * ~hidden).sum(axis=0)
+    return np.asarray(shown + np.minimum(middle, (bases * hidden).sum(axis=0)))

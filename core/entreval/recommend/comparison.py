@@ -75,12 +75,13 @@ def _sampled(records: Records, random: np.random.Generator) -> Records:
     sizes = np.diff(records.ratings.taken.indptr)
     rows = random.permutation(np.flatnonzero(sizes))[:MOST_STUDENTS]
     rows = np.sort(rows[np.cumsum(sizes[rows]) <= MOST_RATINGS])
+    courses, listed = records.ratings.courses, records.catalogue
+    taken = np.bincount(records.ratings.taken.indices, minlength=len(courses)) > 0
     catalogue = replace(
-        Catalogue.bare(records.ratings.courses),
-        categories=records.catalogue.categories,
-        category=records.catalogue.category,
-        offered=np.bincount(records.ratings.taken.indices, minlength=len(records.ratings.courses))
-        > 0,
+        Catalogue.bare(courses),
+        categories=listed.categories,
+        category=listed.category,
+        offered=taken,
     )
     ratings, attributes = records.ratings.of(rows), records.attributes[rows]
     return Records(ratings, catalogue, records.encoder, attributes, np.zeros(len(rows), bool))
@@ -98,7 +99,7 @@ def _measured(model: Model, test: Ratings, tested: Array, whole: Ratings) -> dic
     audience, held = model.audience(tested), test.of(tested)
     lists = model.lists(audience, TOP).courses
     measures = list_quality(lists, relevant(held, whole), int(model.catalogue.offered.sum()))
-    if whole.feedback == "enrolments" or model.method == "most-popular" or not held.matrix.nnz:
+    if not whole.explicit or model.method == "most-popular" or not held.matrix.nnz:
         return measures
     predicted = model.predict(audience, rows_of(held.matrix), held.matrix.indices)
     return errors(predicted, held.matrix.data) | measures

@@ -144,20 +144,17 @@ class Model:
 
     def predict(self, audience: Audience, students: Array, courses: Array) -> Array:
         """A rating for each position in `audience` and course; course -1 is unheard of."""
-        explicit = self.ratings.feedback != "enrolments"
+        if not self.ratings.explicit:
+            return np.clip(self._scores_of_pairs(audience, students, courses).astype(float), 0, 1)
         predicted = np.zeros(len(students))
-        for start in range(0, len(students) if explicit else 0, _FRAME_ROWS):
+        for start in range(0, len(students), _FRAME_ROWS):
             some = slice(start, start + _FRAME_ROWS)
             predicted[some] = self.factors.pairs(audience.factors[students[some]], courses[some])
-        if not explicit or self._search is not None:
-            pairs = np.flatnonzero(audience.personal[students] | (not explicit))
+        if self._search is not None:
+            pairs = np.flatnonzero(audience.personal[students])
             found = self._scores_of_pairs(audience, students[pairs], courses[pairs])
-            otherwise = (
-                self._search.means[audience.rows[students[pairs]]]
-                if explicit and self._search
-                else 0
-            )
-            predicted[pairs] = np.where(found > NO_EVIDENCE, found, otherwise)
+            means = self._search.means[audience.rows[students[pairs]]]
+            predicted[pairs] = np.where(found > NO_EVIDENCE, found, means)
         return np.clip(predicted, *self.ratings.scale)
 
     def _scores_of_pairs(self, audience: Audience, students: Array, courses: Array) -> Array:
@@ -176,7 +173,8 @@ class Model:
 
     def _block_size(self) -> int:
         size = block_size(len(self.ratings.courses))
-        return size if self._search is None else min(size, 64)
+        # A search is slow enough to share out in small blocks, of a few students for each cluster.
+        return size if self._search is None else min(size, 64 * len(self._search.peers))
 
     def lists(self, audience: Audience, top: int) -> Lists:
         def listed(block: slice) -> Lists:

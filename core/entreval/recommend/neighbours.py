@@ -9,14 +9,18 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from numba import njit
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 
 from entreval.recommend.lists import NO_EVIDENCE
-from entreval.recommend.ratings import Array, Ratings, rows_of
+from entreval.recommend.ratings import Array, Ratings, rows_of, with_values
 from entreval.recommend.settings import Neighbourhood, Similarity
 
 ATTRIBUTE_SHARE = 0.3
+_MOST_SIMILARITIES = 2**20
+_Sparse = tuple[Array, Array, Array]
+"""A compressed matrix for compiled code: its starts, positions and values."""
 
 
 @dataclass(frozen=True)
@@ -33,78 +37,84 @@ class Neighbours:
 
 
 class NeighbourSearch:
-    """The ratings, arranged by student and by course."""
+    """Each cluster's ratings, arranged for a search that never leaves it."""
 
     def __init__(self, ratings: Ratings, settings: Neighbours) -> None:
-        matrix, rows = ratings.matrix, rows_of(ratings.matrix)
-        students, courses = matrix.shape
-        self.settings, self.matrix = settings, matrix
-        self.explicit = ratings.feedback != "enrolments"
-        sizes = np.maximum(np.diff(matrix.indptr), 1)
-        self.means = np.bincount(rows, matrix.data, students) / sizes
-        self.deviations = (matrix.data - self.means[rows]).astype(np.float32)
-        self.values = self.deviations
-        self.norms: Array = np.zeros(0)
-        if settings.similarity == "cosine" or not self.explicit:
-            # A rating of 0 must not look like no rating.
-            low, high = ratings.scale
-            self.values = matrix.data - np.float32((low + high) / 2 if low <= 0 else 0)
-            self.norms = np.bincount(rows, self.values**2, students)
-        # Each cluster has columns of its own, so a search never leaves it.
-        self.columns = settings.clusters[rows].astype(np.int64) * courses + matrix.indices
-        shape = students, (int(settings.clusters.max()) + 1) * courses
-        self.raters = csr_array((self.values, self.columns, matrix.indptr), shape).tocsc()
-
-    def similarities(self, students: Array) -> Array:
-        """Each of these students' similarity to every student; 0 to themselves."""
-        own = self.matrix.indptr, self.columns, self.values
-        theirs = self.raters.indptr, self.raters.indices, self.raters.data
-        found: Array = _similarities(students, *own, *theirs, self.norms, len(self.means))
-        attributes = self.settings.attributes
-        if attributes.shape[1]:
-            found *= 1 - ATTRIBUTE_SHARE
-            found += ATTRIBUTE_SHARE * (attributes[students] @ attributes.T)
-        found[np.arange(len(students)), students] = 0
-        return found
+        matrix = ratings.matrix
+        self.clusters, self.courses = settings.clusters, matrix.shape[1]
+        self.means = matrix.sum(axis=1, dtype=float) / np.maximum(np.diff(matrix.indptr), 1)
+        self.peers = {
+            cluster: _Peers(ratings, members, self.means[members], settings)
+            for cluster, members in pd.Series(self.clusters).groupby(self.clusters).indices.items()
+        }
 
     def scores(self, students: Array) -> Array:
         """Equation 4's rating of every course. For enrolments, the neighbours' summed similarity
         over their number. NO_EVIDENCE where no neighbour took the course."""
-        scores = np.empty((len(students), self.matrix.shape[1]), np.float32)
-        count, step = self.settings.count, max(1, 2**20 // len(self.means))
-        visited = count if self.settings.neighbourhood == "student" else len(self.means)
-        for start in range(0, len(students), step):
-            some = students[start : start + step]
-            similar = self.similarities(some)
-            # A positive float sorts as its bits do; beside them, the student breaks ties.
-            keys = similar.view(np.int32).astype(np.int64) << 32 | np.arange(len(self.means))[::-1]
-            keys.sort(axis=1)
-            rated = self.matrix.indptr, self.matrix.indices, self.deviations
-            sums, weights = _lend(
-                keys[:, ::-1][:, :visited], similar, *rated, count, len(scores[0])
-            )
-            known = weights > 0
-            if self.explicit:
-                np.divide(sums, weights, out=sums, where=known)
-                sums += self.means[some, None].astype(np.float32)
-            found = sums if self.explicit else weights / np.float32(count)
-            scores[start : start + step] = np.where(known, found, NO_EVIDENCE)
+        scores = np.empty((len(students), self.courses), np.float32)
+        clusters = self.clusters[students]
+        for cluster in np.unique(clusters).tolist():
+            peers, rows = self.peers[cluster], np.flatnonzero(clusters == cluster)
+            step = max(1, _MOST_SIMILARITIES // len(peers.members))
+            for some in (rows[start : start + step] for start in range(0, len(rows), step)):
+                scores[some] = peers.scores(np.searchsorted(peers.members, students[some]))
         return scores
 
 
+class _Peers:
+    """One cluster's ratings, by student and by course. A student is a position in `members`."""
+
+    def __init__(
+        self, ratings: Ratings, members: Array, means: Array, settings: Neighbours
+    ) -> None:
+        self.members, self.means, self.settings = members, means, settings
+        self.attributes, self.explicit = settings.attributes[members], ratings.explicit
+        matrix = ratings.matrix[members]
+        rows = rows_of(matrix)
+        self.deviations = self.compared = with_values(matrix, matrix.data - means[rows])
+        self.norms: Array = np.zeros(0)
+        if settings.similarity == "cosine" or not self.explicit:
+            # A rating of 0 must not look like no rating.
+            low, high = ratings.scale
+            middle = np.float32((low + high) / 2 if low <= 0 else 0)
+            self.compared = with_values(matrix, matrix.data - middle)
+            self.norms = np.bincount(rows, self.compared.data**2, len(members)).astype(float)
+        self.raters = self.compared.tocsc()
+
+    def similarities(self, students: Array) -> Array:
+        """Each of these students' similarity to every member; 0 to themselves."""
+        sides = _parts(self.compared), _parts(self.raters)
+        found: Array = _similarities(students, *sides, self.norms)
+        if self.attributes.shape[1]:
+            found *= 1 - ATTRIBUTE_SHARE
+            found += ATTRIBUTE_SHARE * (self.attributes[students] @ self.attributes.T)
+        found[np.arange(len(students)), students] = 0
+        return found
+
+    def scores(self, students: Array) -> Array:
+        count, (peers, courses) = self.settings.count, self.deviations.shape
+        similar = self.similarities(students)
+        # A positive float sorts as its bits do; beside them, the student breaks ties.
+        keys = similar.view(np.int32).astype(np.int64) << 32 | np.arange(peers)[::-1]
+        keys.sort(axis=1)
+        nearest = keys[:, ::-1][:, : count if self.settings.neighbourhood == "student" else peers]
+        sums, weights = _lend(nearest, similar, _parts(self.deviations), count, courses)
+        known = weights > 0
+        if not self.explicit:
+            return np.where(known, weights / np.float32(count), NO_EVIDENCE)
+        np.divide(sums, weights, out=sums, where=known)
+        return np.where(known, sums + self.means[students, None].astype(np.float32), NO_EVIDENCE)
+
+
+def _parts(matrix: csr_array | csc_array) -> _Sparse:
+    return matrix.indptr, matrix.indices, matrix.data
+
+
 @njit(cache=True, nogil=True, fastmath=True)
-def _similarities(
-    students: Array,
-    starts: Array,
-    columns: Array,
-    values: Array,
-    rater_starts: Array,
-    raters: Array,
-    rater_values: Array,
-    norms: Array,
-    count: int,
-) -> Array:
+def _similarities(students: Array, by_student: _Sparse, by_course: _Sparse, norms: Array) -> Array:
     """Cosines with these squared `norms`; without them, correlations over the shared courses."""
+    (starts, columns, values), (rater_starts, raters, rater_values) = by_student, by_course
+    count = len(starts) - 1
     found = np.zeros((len(students), count), np.float32)
     sums = np.empty((count, 3))
     for row, student in enumerate(students):
@@ -127,15 +137,10 @@ def _similarities(
 
 @njit(cache=True, nogil=True, fastmath=True)
 def _lend(
-    keys: Array,
-    similar: Array,
-    starts: Array,
-    courses: Array,
-    deviations: Array,
-    most: int,
-    count: int,
+    keys: Array, similar: Array, rated: _Sparse, most: int, count: int
 ) -> tuple[Array, Array]:
     """For each course, its `most` nearest raters' weighted deviations and weights, summed."""
+    starts, courses, deviations = rated
     sums = np.zeros((len(keys), count), np.float32)
     weights = np.zeros_like(sums)
     room = np.empty(count, np.int32)

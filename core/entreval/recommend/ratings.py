@@ -64,6 +64,11 @@ class Ratings:
     repeats: int = 0
     notices: tuple[Problem, ...] = ()
 
+    @property
+    def explicit(self) -> bool:
+        """Whether students said what they thought of their courses."""
+        return self.feedback != "enrolments"
+
     @cached_property
     def matrix(self) -> csr_array:
         """The ratings that were given, with no NaN. A bare enrolment counts as 1."""
@@ -73,7 +78,7 @@ class Ratings:
     @cached_property
     def scale(self) -> tuple[float, float]:
         """The lowest and the highest rating."""
-        if self.feedback == "enrolments" or not self.matrix.nnz:
+        if not self.explicit or not self.matrix.nnz:
             return 0.0, 1.0
         # By way of text, so that a stored 4.7 is 4.7 again, not 4.699999809.
         return float(str(self.matrix.data.min())), float(str(self.matrix.data.max()))
@@ -81,7 +86,7 @@ class Ratings:
     def liking(self, ratings: Array) -> Array:
         """Ratings as weights, from 0.2 for the lowest to 1 for the highest: r / 5 on 1 to 5."""
         low, high = self.scale
-        if low == high or self.feedback == "enrolments":
+        if low == high or not self.explicit:
             return np.ones_like(ratings)
         weights = ratings - high
         weights *= 0.8 / (high - low)

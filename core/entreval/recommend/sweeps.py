@@ -7,13 +7,10 @@ solves each one and adds their row to their courses' totals, so the ratings are 
 `shocks` are standard normal draws for Gibbs sampling. With zeros, the sweep is that of plain ALS.
 """
 
-from typing import Any
-
 import numpy as np
 from numba import njit
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from entreval.recommend.ratings import Array
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")

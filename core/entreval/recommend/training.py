@@ -46,7 +46,7 @@ def train(records: Records, settings: Settings, engine: Engine | None = None) ->
 def _factors(records: Records, settings: Settings) -> Factors:
     matrix, (low, high) = records.ratings.matrix, records.ratings.scale
     rank = _ALS_RANK if settings.method == "mf" else 0
-    if records.ratings.feedback == "enrolments":
+    if not records.ratings.explicit:
         return fit_singular(matrix, rank, settings.seed)
     if settings.method == "auto" and low < high:
         return _bayesian(records, settings.seed)

@@ -139,6 +139,12 @@ def _write_clusters(
     write_csv(published, output("profiles.csv"), decimals=4)
     write_csv(centres, output("centres.csv"), decimals=4)
     findings = findings_of(cohort, settings, found, census, profiles)
+    if params.choices and "student" not in rows:
+        note = _(
+            "With no column of students' ids, deleted students could not be left out. Name it "
+            "with --student-column."
+        )
+        findings["notes"].append(note)
     if repeats := np.count_nonzero(np.diff(np.sort(np.concatenate(hashes))) == 0):
         note = _(
             "Rows that repeat an earlier row's student id: {count:,}. Each counts as a student. "
