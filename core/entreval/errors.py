@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
 
 from entreval.language import _
 
@@ -88,8 +87,3 @@ class Problems:
     def raise_any(self) -> None:
         if self.errors:
             raise InputError(*dict.fromkeys(self.errors))
-
-
-def reason_of(fault: Mapping[str, Any]) -> str:
-    """What one of pydantic's faults says, without the prefix that it puts before our own words."""
-    return str(fault["msg"]).removeprefix("Value error, ")

@@ -51,6 +51,14 @@ def test_a_study_is_checked_at_once_and_each_problem_has_its_cell(server, api):
     assert expect(api.send_file(good, "study.zip"), 201)["holds"] == "study"
 
 
+def test_one_table_cannot_take_the_place_of_a_study(single):
+    api = single.university()
+    study = api.upload(study_zip("institution,A,B\nU1,3,2\nU2,1,5\n"), "study.zip")
+    refusal = expect(api.send_file(b"a,b\n1,2\n", "reviews.csv", label="study.zip"), 422)
+    assert refusal["errors"][0]["field"] == "label"
+    assert [dataset["id"] for dataset in api.items("/datasets")] == [study]
+
+
 def test_a_workbook_of_several_tables_is_left_for_the_job_to_choose_from(api):
     book, content = openpyxl.Workbook(), io.BytesIO()
     for sheet, header in (

@@ -21,9 +21,11 @@ from entreval_jobs.service.collections import (
     list_collections,
     set_collection_open,
 )
-from entreval_jobs.service.deleting import delete_collection
+from entreval_jobs.service.context import Limits
+from entreval_jobs.service.datasets import DatasetFilter, list_datasets, upload_dataset
+from entreval_jobs.service.deleting import delete_collection, delete_dataset
 from entreval_jobs.service.editions import get_edition, replay_edition
-from entreval_jobs.service.refusals import Conflict
+from entreval_jobs.service.refusals import Busy, Conflict
 from entreval_jobs.service.student_choices import Whose, delete_student, restore_student
 from entreval_jobs.service.submission import NewJob, submit_job
 from entreval_services.settings import load_settings, open_service
@@ -147,6 +149,18 @@ def test_the_first_releases_copy_of_the_returns_is_traced_to_its_collection(tmp_
         delete_collection(service, OPERATOR, collection.id)
         assert not list(tmp_path.glob("data/uploads/*/returns.zip"))
         assert replay_edition(service, OPERATOR, edition_id).whole
+
+
+def test_a_job_that_finds_the_queue_full_leaves_no_file_that_cannot_be_deleted(service):
+    submit_job(service, OPERATOR, NewJob(kind="squares"))
+    table = upload_dataset(service, OPERATOR, "s.csv", io.BytesIO(b"student,mark\ns1,1\n"))
+    delete_student(service, OPERATOR, "s1", Whose())
+    wanted = NewJob(kind="cluster", params={"table": table.id})
+    with pytest.raises(Busy):
+        submit_job(replace(service, limits=Limits(queued_jobs=1)), OPERATOR, wanted)
+    for dataset in list_datasets(service, OPERATOR, DatasetFilter()).items:
+        delete_dataset(service, OPERATOR, dataset.id)
+    assert not list((service.store.root / "uploads").iterdir())
 
 
 def naming(student, files):

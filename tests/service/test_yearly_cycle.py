@@ -10,7 +10,9 @@ from types import SimpleNamespace
 
 import openpyxl
 import pytest
+from sqlalchemy import update
 
+from entreval_jobs.ledger.schema import returns
 from tests.service.servers import expect
 from tests.service.test_schedules import YEARLY, make_due
 from tests.service.trace import until
@@ -202,6 +204,13 @@ def test_a_return_that_a_job_would_pass_over_is_refused(api, year, name):
     refused = year.one.post(f"{year.path}/returns", files={"file": (name, content)})
     assert ".xlsx" in expect(refused, 422)["detail"]
     assert "First" in waiting(api, year)
+
+
+def test_a_return_that_an_earlier_release_kept_under_such_a_name_counts(server, api, year):
+    sent = send(year.one, year, 50, 5)
+    with server.service() as service, service.ledger.write() as db:
+        db.execute(update(returns).where(returns.c.id == sent["id"]).values(name="form.dat"))
+    assert draft(api, year)[1]["First"] == 50
 
 
 def test_a_provisional_run_cannot_be_published(api, tmp_path):

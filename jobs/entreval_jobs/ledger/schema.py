@@ -3,37 +3,24 @@
 A job is a request, and a run is the computation that answers it. Identical jobs share one run.
 """
 
-import re
 import secrets
 
-import sqlalchemy as sql
 from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, ForeignKey, Index, Integer, Table
-from sqlalchemy.schema import SchemaItem, UniqueConstraint
+from sqlalchemy.schema import MetaData, SchemaItem, UniqueConstraint
+
+from entreval_jobs.ledger.columns import Serial, Text
 
 ACTIVE = ("queued", "running")
 WITH_RESULT = ("succeeded", "partial")
 PLANNING = -1
 """The position of the unit that lists a stage's other units."""
 
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
-
-
-class Text(sql.TypeDecorator[str]):
-    """Any string: the characters that PostgreSQL cannot hold become U+FFFD."""
-
-    impl = sql.Text
-    cache_ok = True
-
-    def process_bind_param(self, value: str | None, dialect: sql.Dialect) -> str | None:
-        return value and _UNSTORABLE.sub("\ufffd", value)
-
 
 def new_id() -> str:
     return secrets.token_hex(12)
 
 
-metadata = sql.MetaData()
-Serial = BigInteger().with_variant(Integer, "sqlite")
+metadata = MetaData()
 
 
 def _created(name: str, *columns: SchemaItem) -> Table:

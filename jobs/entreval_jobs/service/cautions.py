@@ -18,7 +18,7 @@ from entreval_jobs.service.return_bundles import changed_since
 
 @dataclass(frozen=True)
 class Omissions:
-    """Of those who sent no figures, the `unscored` are ranked all the same, and the `absent` not.
+    """Of those with no figures or no answers, the `unscored` are ranked, and the `absent` not.
 
     The `late` have a return that the job did not read, or had theirs withdrawn.
     """
@@ -31,11 +31,14 @@ class Omissions:
 
 def omissions_of(service: Service, caller: Caller, job_id: str) -> Omissions:
     """What an edition of this job would go without."""
+    from entreval.scoring.flags import OMISSIONS
+
     caller.require("admin", "analyst")
     job = get_job(service, caller, job_id)
     written = evaluation_in(files_of(service, caller, job_id))
     flags, ranked = written.flags, set(written.standings["institution"])
-    silent = [] if flags is None else list(flags["institution"][flags["kind"] == "no return"])
+    lacking = [] if flags is None else flags["institution"][flags["kind"].isin(OMISSIONS)]
+    silent = list(dict.fromkeys(lacking))
     study = get_dataset(service, caller, job.params["study"])
     with service.ledger.snapshot() as db:
         late = changed_since(db, job_id, study.label, written.result["year"] or "")

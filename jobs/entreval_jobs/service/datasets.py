@@ -8,6 +8,7 @@ from typing import IO, Literal
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection, func, insert, select
 
+from entreval.language import _
 from entreval.tables.limits import MEGABYTE
 from entreval_jobs.ledger.database import Row
 from entreval_jobs.ledger.schema import datasets, deleted_versions, new_id
@@ -16,7 +17,7 @@ from entreval_jobs.service.audit import record
 from entreval_jobs.service.context import Service
 from entreval_jobs.service.inspection import Contents, inspect
 from entreval_jobs.service.pages import Name, Page, Paging, page_of
-from entreval_jobs.service.refusals import Fault, faults_of, refusing
+from entreval_jobs.service.refusals import Fault, faults_of, invalid, refusing
 from entreval_jobs.service.store import Received
 from entreval_jobs.unit import file_stem
 
@@ -52,6 +53,11 @@ def upload_dataset(
             contents = inspect(received.path)
         with service.ledger.write() as db:
             label = label or _usual_label(db, caller, received)
+            newest = newest_version(db, caller.institution, label)
+            if newest and (newest.holds, contents.holds) == ("study", "table"):
+                # Its collections and schedules would be left with no study.
+                message = _("“{label}” is a study. Send all of its files, or give another label.")
+                raise invalid("label", message.format(label=label))
             row = _add(service, db, caller, received, contents, label)
     return Dataset.model_validate(row._asdict())
 

@@ -34,7 +34,7 @@ class Items(BaseModel, Generic[Item]):
     @classmethod
     def model_parametrized_name(cls, params: tuple[Any, ...]) -> str:
         """OpenAPI allows no brackets in a schema's name."""
-        return params[0].__name__ + cls.__name__
+        return f"{params[0].__name__}{cls.__name__}"
 
 
 class Page(Items[Item], Generic[Item]):
