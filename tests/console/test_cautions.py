@@ -8,7 +8,7 @@ import openpyxl
 from entreval_jobs.service.collections import list_collections
 from entreval_jobs.service.datasets import DatasetFilter, list_datasets
 from entreval_jobs.service.editions import NewEdition, publish
-from tests.console.sites import INDICATORS, STUDY, filled_form, words
+from tests.console.sites import INDICATORS, SCHEME, STUDY, filled_form, words
 
 INCOMPLETE = "This run does not have every figure"
 
@@ -34,7 +34,7 @@ def test_publishing_names_who_would_score_nothing(site):
     study = site.study(analyst.caller, with_indicators(INDICATORS.replace("6,3,10", ",,")))
     job = site.run(analyst.caller, "evaluate", study=study, draws=0)
     page = words(analyst.read(f"/jobs/{job}/publish"))
-    assert "graded with 0 for every measured indicator: U2." in page
+    assert "graded with 0 for them: U2." in page
     assert "no grade and no report" not in page
 
 
@@ -60,6 +60,15 @@ def test_publishing_says_when_the_study_has_changed_since_the_run(site):
     assert "The study has a newer version" in words(analyst.read(form))
 
 
+def test_publishing_asks_about_a_university_that_nobody_reviewed(site):
+    analyst = site.visitor()
+    reviews = "institution,code,reviewer,grade\nU1,R2,A,good\nU3,R2,A,good\n007/西,R2,A,poor\n"
+    tables = STUDY | {"scheme.csv": SCHEME + "R2,R,Fame,1,,\n", "reviews.csv": reviews}
+    job = site.run(analyst.caller, "evaluate", study=site.study(analyst.caller, tables), draws=0)
+    assert "graded with 0 for them: U2." in words(analyst.read(f"/jobs/{job}/publish"))
+    assert boxes(analyst, f"/jobs/{job}/publish") == ["accept_missing"]
+
+
 def boxes(visitor, form):
     """The names of the form's boxes, none of which is ticked."""
     tags = re.findall(r'<input type="checkbox"[^>]*>', visitor.read(form).text)
@@ -80,6 +89,7 @@ def test_an_incomplete_run_is_published_only_once_each_omission_is_accepted(site
     assert "Nothing was published" in words(analyst.send(form, accept_missing="on"))
     published = analyst.send(form, accept_missing="on", accept_outdated="on")
     assert published.location.startswith("/editions/")
+    assert "accept_missing accept_outdated" in words(site.visitor("admin").read("/audit"))
 
 
 def test_a_job_like_this_reads_the_corrected_study_and_not_a_universitys_namesake(site):
@@ -158,6 +168,8 @@ def test_a_senders_older_return_is_marked_as_replaced(site):
         send_return(analyst, returns, institution, T1=figure)
     states = re.findall(r"form.xlsx (U\d) . (In force|Replaced)", words(analyst.read(returns)))
     assert states == [("U1", "In force"), ("U2", "In force"), ("U1", "Replaced")]
+    own = re.search(rf'href="({returns}\?institution=U2)#', analyst.read(returns).text)[1]
+    assert re.findall(r"form.xlsx (U\d)", words(analyst.read(own))) == ["U2"]
 
 
 def test_an_expert_whom_the_study_does_not_list_can_be_given_a_form(site):

@@ -235,7 +235,7 @@ def test_a_university_sends_its_return_and_reads_its_report_in_chinese(server, a
     university.sees("尚未发布结果")
     analyst.page.goto(f"/jobs/{job['id']}/publish")
     analyst.sees("would get no grade and no report")
-    analyst.field("Publish without the missing returns").check()
+    analyst.field("Publish without the missing data").check()
     analyst.press("Publish")
     university.menu("首页")
     university.follow("查看本校报告")

@@ -216,6 +216,13 @@ def test_a_refused_form_keeps_what_was_typed_and_marks_the_field(site):
     assert not list_jobs(site.service, analyst.caller, JobFilter()).items
 
 
+def test_changing_a_jobs_data_keeps_the_collections_year(site):
+    analyst = site.visitor()
+    study = site.study(analyst.caller, STUDY)
+    page = analyst.read("/jobs/new/evaluate", study=study, year="2026", change=1)
+    assert 'name="year" value="2026"' in page.text
+
+
 def test_a_failed_job_says_why_in_the_forms_own_words(site):
     analyst = site.visitor()
     job = site.submit(analyst.caller, "quality", survey=site.table(analyst.caller), target="mark")

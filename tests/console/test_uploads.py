@@ -122,6 +122,15 @@ def test_loose_files_need_a_label_so_that_they_take_over_no_other_study(site):
     assert "Give a label" in said
 
 
+def test_one_table_under_a_studys_label_does_not_take_the_study_from_its_collection(site):
+    analyst = site.visitor()
+    study = site.study(analyst.caller, STUDY, "Province")
+    collection = open_collection(site.service, analyst.caller, NewCollection(study=study)).id
+    table = (BytesIO(INDICATORS.encode()), "indicators.csv")
+    assert analyst.send("/data", file=table, label="Province").status_code == 422
+    analyst.read(f"/returns/{collection}/form", institution="U1")
+
+
 def test_a_job_goes_through_the_consoles_forms_from_upload_to_download(tmp_path):
     (study := tmp_path / "study").mkdir()
     for name, text in STUDY.items():

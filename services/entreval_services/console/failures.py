@@ -4,19 +4,10 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from flask import Response, request
-from pydantic import ValidationError
 
 from entreval.errors import InputError
 from entreval.language import N_, _
-from entreval_jobs.service.refusals import (
-    Fault,
-    Forbidden,
-    Invalid,
-    NotFound,
-    Refusal,
-    faults_of,
-    field_faults,
-)
+from entreval_jobs.service.refusals import Fault, Forbidden, Invalid, NotFound, Refusal, faults_of
 from entreval_services.api.problems import ProblemDetails, answer_to
 from entreval_services.api.requests import PREFIX
 from entreval_services.console import visitors
@@ -46,9 +37,7 @@ class Attempt:
         return self
 
     def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> bool:
-        if isinstance(error, ValidationError):
-            error = Invalid(*field_faults(error))
-        elif isinstance(error, InputError):
+        if isinstance(error, InputError):
             error = Invalid(*faults_of(error.problems))
         if not isinstance(error, Refusal) or isinstance(error, Forbidden):
             return False

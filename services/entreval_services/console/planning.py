@@ -13,7 +13,7 @@ from entreval_jobs.service.parameters import KindDescription, describe_kinds
 from entreval_jobs.service.refusals import NotFound
 from entreval_services.api.requests import caller, service
 from entreval_services.console import wording
-from entreval_services.console.fields import Field, inputs_of, options_of, values_of
+from entreval_services.console.fields import Field, Schema, inputs_of, options_of, values_of
 from entreval_services.console.rendering import page
 
 _OFFERED = 200
@@ -59,10 +59,15 @@ class Plan:
     start: dict[str, Any]
 
     @property
+    def inputs(self) -> dict[str, Schema]:
+        """The data sets that a person chooses."""
+        inputs = inputs_of(self.kind.params).items()
+        return {name: one for name, one in inputs if name not in _GIVEN_BY_THE_SERVICE}
+
+    @property
     def needs_data(self) -> bool:
-        required = self.kind.params.get("required", ())
-        lacking = [name for name in inputs_of(self.kind.params) if name not in self.chosen]
-        return "change" in request.args or any(name in required for name in lacking)
+        required = self.inputs.keys() & self.kind.params.get("required", ())
+        return "change" in request.args or not required <= self.chosen.keys()
 
     @property
     def options(self) -> list[Field]:
@@ -73,8 +78,7 @@ class Plan:
         return values_of(self.options, request.form) | inputs
 
     def data_page(self, purpose: str) -> Response:
-        inputs, required = inputs_of(self.kind.params), self.kind.params.get("required", ())
-        inputs = {name: one for name, one in inputs.items() if name not in _GIVEN_BY_THE_SERVICE}
+        inputs, required = self.inputs, self.kind.params.get("required", ())
         held = {one["x-dataset"] for one in inputs.values()}
         stored = {holds: stored_choices(holds, own=purpose == "schedules") for holds in held}
         fields = [

@@ -109,7 +109,7 @@ PARAMETERS = {
     "similarity": N_("Similarity"),
     "neighbourhood": N_("Neighbourhood"),
     "clusters": N_("Number of clusters"),
-    "accept_missing": N_("Publish without the missing returns"),
+    "accept_missing": N_("Publish without the missing data"),
     "accept_outdated": N_("Publish without the later changes"),
 }
 VALUES = {

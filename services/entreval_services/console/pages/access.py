@@ -25,7 +25,7 @@ def _fields() -> dict[str, Field]:
         Field("role", _("Role"), "", "one", True, ["university"], roles),
         Field("name", _("Holder"), _("A person or an office, for the audit trail.")),
         Field("days", _("Days until it expires"), "", "number", True, ["365"], limits=days),
-        Field("institution", _("Institution codes"), codes, "lines"),
+        Field("institution", _("Institution codes"), codes, "lines", has_default=True),
     )
     return {field.name: field for field in fields}
 
