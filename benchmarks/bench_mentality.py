@@ -66,7 +66,7 @@ def main() -> None:
                     figures.append(harness.Figure(work, peer, theirs[1], shown, ratio, lost=lost))
     method = (
         "Synthetic answers, 14 tanh units, and AUC on 20,000 fresh rows. GA-BP's time includes the "
-        "whole GA (50 networks for 100 generations, each scored on every row) and the choice of "
+        "whole GA (50 networks for 100 generations, scored on 600 rows at most) and the choice of "
         "weight decay; plain BP is the same without the GA. MLPClassifier has its defaults, but "
         "for a penalty of 1 under L-BFGS. There is no speed target."
     )
