@@ -1,5 +1,6 @@
 """The service's settings. Each comes from the environment variable ENTREVAL_ and its name."""
 
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
@@ -84,6 +85,8 @@ def connect(settings: Settings) -> Service:
 
 def open_service(settings: Settings) -> Service:
     """As `connect`, with the ledger created or upgraded and the data folder checked."""
-    service = connect(settings)
-    service.prepare()
+    with ExitStack() as unready:
+        service = unready.enter_context(closing(connect(settings)))
+        service.prepare()
+        unready.pop_all()
     return service
