@@ -113,7 +113,7 @@ class GAKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, 
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
         centres = np.resize(found.centres, (self.n_clusters_, self.n_features_in_))
         self.cluster_centers_ = (centres + self._origin).astype(points.x.dtype)
-        self.labels_, self.inertia_ = self._assigned(source)
+        self.labels_, self.inertia_ = _assigned(source, self.cluster_centers_ - self._origin)
         self.silhouettes_ = found.silhouettes
         self.history_ = np.array(found.generations)
         self.n_iter_ = len(found.passes)
@@ -158,12 +158,13 @@ class GAKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, 
     def _applied(self, X: ArrayLike, weights: ArrayLike | None) -> tuple[Integers, float]:
         check_is_fitted(self)
         points = self._points(X, weights, reset=False)
+        centres = self.cluster_centers_
         if self._origin.any() and not sparse.issparse(points.x):
-            return self._assigned(batched(Points(points.x - self._origin, points.weights)))
-        return _assigned(batched(points), self.cluster_centers_)
-
-    def _assigned(self, centred: Source[Points]) -> tuple[Integers, float]:
-        return _assigned(centred, self.cluster_centers_ - self._origin)
+            points, centres = (
+                Points(points.x - self._origin, points.weights),
+                centres - self._origin,
+            )
+        return _assigned(batched(points), centres)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -7,7 +7,7 @@ import pandas as pd
 
 from entreval.errors import Problems
 from entreval.language import _
-from entreval.recommend.columns import STUDENT, coded, keyed
+from entreval.recommend.columns import STUDENT, coded, home_columns, keyed
 from entreval.tables.reading import open_table
 from entreval.tables.table import Table
 from entreval.tables.text import key
@@ -48,7 +48,7 @@ def without_students(
         rows, ids = table.take(dropped), students[codes[dropped]]
         named = pd.MultiIndex.from_frame(gone[["institution", "student"]])
         theirs, homeless = ids.isin(gone.student[gone.institution == ""]), np.ones(len(ids), bool)
-        for column in filter(None, map(table.find, {"institution", by or "institution"})):
+        for column in home_columns(table, by):
             homes = rows.identifiers(column, Problems(), required=False).array
             theirs |= pd.MultiIndex.from_arrays([homes, ids]).isin(named)
             homeless &= homes == ""

@@ -39,6 +39,12 @@ def keyed(table: Table, chosen: str | None, usual: tuple[str, ...]) -> str:
     return table.need(*([chosen] if chosen else []), *usual, "id", "code")
 
 
+def home_columns(table: Table, by: str | None) -> list[str]:
+    """The columns that may name a row's university: `institution`, and the one to split by."""
+    found = table.find("institution"), by and table.find(by)
+    return list(dict.fromkeys(filter(None, found)))
+
+
 def identifiers(values: Iterable[object]) -> pd.Index:
     """Identifiers as a table's would be read, so that 17, 17.0 and "17" are one student."""
     problems = Problems()

@@ -145,7 +145,8 @@ class Model:
     def predict(self, audience: Audience, students: Array, courses: Array) -> Array:
         """A rating for each position in `audience` and course; course -1 is unheard of."""
         if not self.ratings.explicit:
-            return np.clip(self._scores_of_pairs(audience, students, courses).astype(float), 0, 1)
+            scores = self._scores_of_pairs(audience, students, courses)
+            return np.asarray(np.clip(scores, 0, 1), float)
         predicted = np.zeros(len(students))
         for start in range(0, len(students), _FRAME_ROWS):
             some = slice(start, start + _FRAME_ROWS)

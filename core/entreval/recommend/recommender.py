@@ -170,10 +170,8 @@ class Recommender(BaseEstimator):
         **choices: Any,
     ) -> Records:
         lists = _optional(students, "students"), _optional(courses, "courses")
-        table = _table(ratings, "ratings")
-        return read_records(
-            table, lists[0], lists[1], self._columns(), attributes=self.attributes, **choices
-        )
+        tables = _table(ratings, "ratings"), *lists
+        return read_records(*tables, self._columns(), attributes=self.attributes, **choices)
 
     def _settings(self) -> Settings:
         kinds = {"method": Method, "similarity": Similarity, "neighbourhood": Neighbourhood}

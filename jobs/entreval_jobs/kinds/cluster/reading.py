@@ -16,7 +16,7 @@ from entreval.errors import InputError, Problem, Problems
 from entreval.language import _
 from entreval.privacy import is_personal
 from entreval.recommend.choices import read_choices, without_students
-from entreval.recommend.columns import COURSE, STUDENT, YES_OR_NO
+from entreval.recommend.columns import COURSE, STUDENT, YES_OR_NO, home_columns
 from entreval.recommend.ratings import RATING, RatingColumns, enrolments_notice, find_columns
 from entreval.recommend.students import OPT_OUT
 from entreval.tables.headers import IDENTIFIERS
@@ -60,7 +60,7 @@ def columns_of(params: ClusterParams, table: Table) -> Columns:
         # Words such as "like" stay text, for the reader of ratings.
         words = rating and YES_OR_NO.keys() & map(key, table.texts(rating).unique())
         text = [name for name in used if words or name != rating]
-        others = set(table.columns) - {student, course, *_homes(params, table)}
+        others = set(table.columns) - {student, course, *home_columns(table, params.by)}
         return Columns(used, text, student, course, rating, not rating and bool(others))
     own = named[params.student_column] if params.student_column else table.find(*STUDENT, "id")
     unused = {named[name] for name in (*params.ignore, *filter(None, [params.by]))} - {own}
@@ -80,16 +80,9 @@ def _holds_ratings(params: ClusterParams, table: Table) -> bool:
     course = table.find(*COURSE)
     if not student or not (course or table.find("rating")):
         return False
-    homes = _homes(params, table)
+    homes = home_columns(table, params.by)
     bare = course and {student, course, table.find(*RATING), *homes}.issuperset(table.columns)
     return bool(bare or table.cells.duplicated([student, *homes]).any())
-
-
-def _homes(params: ClusterParams, table: Table) -> list[str]:
-    """The columns that name a row's university."""
-    return list(
-        dict.fromkeys(filter(None, map(table.find, ("institution", params.by or "institution"))))
-    )
 
 
 def _hashes(columns: list[str], batch: Batch[Table]) -> pd.Series:
@@ -123,7 +116,7 @@ def in_memory(table: Table, columns: Columns) -> Cohort:
 def in_batches(params: ClusterParams, engine: Engine, folder: Path) -> Cohort:
     top = first_rows(params.table, expected(params))
     columns = columns_of(params, top)
-    delete, homes = deletion(params, columns), _homes(params, top)
+    delete, homes = deletion(params, columns), home_columns(top, params.by)
     in_doubt = params.holds == "auto" and not columns.course and top.find(*COURSE)
     extra = [home for home in homes if home not in columns.used] if delete or in_doubt else []
     read = replace(columns, used=columns.used + extra, text=columns.text + extra)
