@@ -6,10 +6,10 @@ are one matrix product for each pattern of leaves that apply.
 """
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,8 @@ from entreval.scoring.grades import Hundredths, hundredths
 from entreval.scoring.scorecard import Scorecard
 from entreval.study.model import Answers
 from entreval.threads import side_by_side
+
+Floats32 = NDArray[np.float32]
 
 COVERAGE = 0.9
 REPLICATES = 500
@@ -60,38 +62,48 @@ def _leaf_weights(card: Scorecard, local: Floats, applies: Mask) -> Floats:
     return tree.global_weights(tree.local_weights(local, applies))[:, tree.leaves]
 
 
-def _deviations(answers: Answers, institution: int, random: np.random.Generator) -> NDArray[Any]:
-    """Replicates × leaves: how a resample of whole respondents moves the institution's means."""
-    scores = answers.scores[answers.starts[institution] : answers.starts[institution + 1]]
-    count = len(scores)
-    if count < 2:
-        return np.zeros((REPLICATES, scores.shape[1]))
-    size = min(count - 1, _RESAMPLE)
-    pulls = (
-        (scores - answers.means[institution]) * count / np.maximum(answers.counts[institution], 1)
-    )
-    pulls[np.isnan(pulls)] = 0
-    taken = pulls.astype(np.float32).take(random.integers(count, size=(size, REPLICATES)), axis=0)
-    return np.asarray(taken.sum(axis=0) / np.sqrt(size * (count - 1)))
+@dataclass(frozen=True)
+class _Pulls:
+    """Respondents × leaves: how far each answer pulls its institution's mean, times its count."""
+
+    values: Floats32
+    starts: list[int]
+
+    @classmethod
+    def of(cls, answers: Answers) -> Self:
+        sizes = np.diff(answers.starts)
+        owners = np.repeat(np.arange(len(sizes)), sizes)
+        pulls = (answers.scores - answers.means[owners]) * sizes[owners, None]
+        pulls /= np.maximum(answers.counts, 1)[owners]
+        return cls(np.nan_to_num(pulls.astype(np.float32)), answers.starts.tolist())
+
+    def resampled(self, institution: int, random: np.random.Generator) -> NDArray[Any]:
+        """Replicates × leaves: how resampling whole respondents moves the institution's means."""
+        pulls = self.values[self.starts[institution] : self.starts[institution + 1]]
+        if (count := len(pulls)) < 2:
+            return np.zeros((REPLICATES, pulls.shape[1]))
+        size = min(count - 1, _RESAMPLE)
+        taken = pulls.take(random.integers(count, size=(size, REPLICATES)), axis=0)
+        return np.asarray(taken.sum(axis=0) / np.sqrt(size * (count - 1)))
 
 
-def _replicates(card: Scorecard, members: Integers, seed: int) -> NDArray[np.float32]:
+def _replicates(pulls: list[_Pulls], ids: Sequence[str], members: Integers, seed: int) -> Floats32:
     """Replicates × answered leaves × members. Each institution draws from a stream of its own."""
     found = []
     for at in members.tolist():
-        random = np.random.default_rng([seed, zlib.crc32(card.year.roster.ids[at].encode())])
-        found.append(np.hstack([_deviations(answers, at, random) for answers in card.year.answers]))
-    return np.ascontiguousarray(np.array(found, np.float32).transpose(1, 2, 0))
+        random = np.random.default_rng([seed, zlib.crc32(ids[at].encode())])
+        found.append(np.concatenate([each.resampled(at, random) for each in pulls], 1, dtype="f4"))
+    return np.array(found).transpose(1, 2, 0)
 
 
 def _totals(
-    card: Scorecard, weights: NDArray[np.float32], seed: int, members: Integers
+    card: Scorecard, pulls: list[_Pulls], weights: Floats32, seed: int, members: Integers
 ) -> Hundredths:
     """Replicates × rounds × members, from `weights` that are replicates × rounds × leaves."""
     scores = np.nan_to_num(card.leaf_scores[members]).astype(np.float32)
     if answered := [leaf for answers in card.year.answers for leaf in answers.leaves]:
         replicated = np.repeat(scores.T[None], REPLICATES, axis=0)
-        replicated[:, answered] += _replicates(card, members, seed)
+        replicated[:, answered] += _replicates(pulls, card.year.roster.ids, members, seed)
         return hundredths(weights @ replicated)
     return hundredths(weights @ scores.T.copy())
 
@@ -101,12 +113,13 @@ def _drawn_scores(card: Scorecard, draws: int, seed: int) -> Hundredths:
     rounds, count = -(-draws // REPLICATES), len(card.year.roster)
     drawn = np.empty((rounds, REPLICATES, count), np.uint16)
     random, patterns = np.random.default_rng(seed), _patterns(card.leaves.applies)
+    pulls = [_Pulls.of(answers) for answers in card.year.answers]
     for batch in _spans(rounds, _WEIGHTS_AT_ONCE // (REPLICATES * len(card.weighting.tree))):
         out = drawn[batch].transpose(1, 0, 2)
         local = card.weighting.draw(REPLICATES * out.shape[1], random)
         for applies, members in patterns:
             weights = _leaf_weights(card, local, applies).astype(np.float32, order="C")
-            work = partial(_totals, card, weights.reshape(*out.shape[:2], -1), seed)
+            work = partial(_totals, card, pulls, weights.reshape(*out.shape[:2], -1), seed)
             size = 3 * _CELLS_AT_ONCE // (REPLICATES * max(out.shape[1], weights.shape[1] // 2))
             parts = [members[span] for span in _spans(len(members), size)]
             for part, totals in zip(parts, side_by_side(work, parts), strict=True):

@@ -1,11 +1,11 @@
 """Loading a study, with every problem in it reported at once."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from entreval.errors import InputError, Place, Problem, Problems
+from entreval.errors import InputError, Place, Problems
 from entreval.language import _
 from entreval.study.experts import EXPERT_HEADERS, Judgment, read_judgments
 from entreval.study.indicators import INDICATOR_HEADERS, Sheet, read_sheet
@@ -21,8 +21,10 @@ from entreval.study.snapshot import is_snapshot, load_snapshot
 from entreval.study.source import SETTINGS_FILE, Source, open_source
 from entreval.tables.table import Table
 from entreval.tables.text import key, listed, suggestion
+from entreval.threads import side_by_side
 from entreval.weights.panel import Panel
 
+_REQUIRED = ("scheme", "indicators")
 _TABLE_OF = {"measured": "indicators", "judged": "reviews", "surveyed": "survey"}
 
 
@@ -58,20 +60,30 @@ class _Loader:
         self.settings = source.settings
         self.problems = Problems()
 
-    def table(self, name: str, expect: Collection[str], *, required: bool = False) -> Table | None:
-        """The table, unless it is absent, has no rows, or cannot be read."""
-        with self.problems.gathering():
-            if (entry := self.source.entry(name)) is None:
-                if required:
-                    raise InputError(Problem(self._lack(name), self.source.place))
-                return None
-            mapped = (h for column in self.settings.columns for h in self.settings.headers(column))
-            table = self.source.read(entry, (*expect, *mapped))
-            self.problems.notices += table.notices
-            if required and not len(table):
-                raise InputError(Problem(_("It has a header, but no rows."), table.origin))
-            return table if len(table) else None
-        return None
+    def tables(self, wanted: Mapping[str, Collection[str]]) -> list[Table | None]:
+        """Each table, found by the headers expected. None if it is absent, empty or unreadable."""
+        # A workbook's sheets share one reader, which serves one thread.
+        threads = 1 if any(entry.sheet for entry in self.source.entries) else None
+        found = list(side_by_side(lambda each: self._table(*each), wanted.items(), threads))
+        for _table, problems in found:
+            self.problems.errors += problems.errors
+            self.problems.notices += problems.notices
+        return [table for table, _problems in found]
+
+    def _table(self, name: str, expect: Collection[str]) -> tuple[Table | None, Problems]:
+        problems = Problems()
+        with problems.gathering():
+            if (entry := self.source.entry(name)) is not None:
+                mapped = (h for each in self.settings.columns for h in self.settings.headers(each))
+                table = self.source.read(entry, (*expect, *mapped))
+                problems.notices += table.notices
+                if len(table):
+                    return table, problems
+                if name in _REQUIRED:
+                    problems.add(_("It has a header, but no rows."), table.origin)
+            elif name in _REQUIRED:
+                problems.add(self._lack(name), self.source.place)
+        return None, problems
 
     def _lack(self, name: str) -> str:
         message = _(
@@ -89,14 +101,18 @@ class _Loader:
         problems, scheme = self.problems, None
         with problems.gathering():
             self.source.check_strays(problems)
+        (table,) = self.tables({"scheme": SCHEME_HEADERS})
         with problems.gathering():
-            if (table := self.table("scheme", SCHEME_HEADERS, required=True)) is not None:
-                scheme = read_scheme(table, problems)
+            scheme = None if table is None else read_scheme(table, problems)
         codes = [leaf.code for leaf in scheme.leaves] if scheme else []
-        indicators = self.table("indicators", (*INDICATOR_HEADERS, *codes), required=True)
-        experts = self.table("experts", EXPERT_HEADERS)
-        reviews = self.table("reviews", REVIEW_HEADERS)
-        survey = self.table("survey", ("institution", *codes))
+        indicators, experts, reviews, survey = self.tables(
+            {
+                "indicators": (*INDICATOR_HEADERS, *codes),
+                "experts": EXPERT_HEADERS,
+                "reviews": REVIEW_HEADERS,
+                "survey": ("institution", *codes),
+            }
+        )
         if scheme is None:
             raise InputError(*dict.fromkeys(problems.errors))
         problems.notices += stray_leaves(scheme)

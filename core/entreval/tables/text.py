@@ -29,7 +29,9 @@ def encoding_of(data: bytes) -> str:
     Given a whole table, chardet takes a column of one repeated Chinese word for Western text.
     """
     if b"\0" not in data[:_WORDS_JUDGED]:
-        words = islice(_FOREIGN_WORD.finditer(b"" if data.isascii() else data), _WORDS_JUDGED)
+        # Often a byte-order mark is all that is not ASCII, and the rest need not be searched.
+        searched = data[:100] if data[3:].isascii() else data
+        words = islice(_FOREIGN_WORD.finditer(searched), _WORDS_JUDGED)
         data = b" ".join(dict.fromkeys(word[0] for word in words))
     return chardet.detect(data, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
 
