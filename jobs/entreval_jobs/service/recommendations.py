@@ -27,7 +27,7 @@ from entreval_jobs.service.access import Caller
 from entreval_jobs.service.context import Service
 from entreval_jobs.service.outputs import files_of
 from entreval_jobs.service.pages import Items, Name
-from entreval_jobs.service.refusals import Fault, Invalid, NotFound, invalid
+from entreval_jobs.service.refusals import Deleted, Fault, Invalid, NotFound, invalid
 from entreval_jobs.service.student_choices import (
     RECOMMENDING,
     Whose,
@@ -127,7 +127,7 @@ def list_for_student(
     home = trained.home_of(student)
     choice = choice_of(service, student, trained.job, home)
     if choice == "deleted":
-        raise NotFound(_("This student was deleted."))
+        raise Deleted(_("This student was deleted."))
 
     def build() -> bytes:
         model = _MODELS.get(trained.model_of(home))

@@ -49,6 +49,10 @@ class NotFound(Refusal):
     status = 404
 
 
+class Deleted(NotFound):
+    """There was such a student, and the deletion can be undone."""
+
+
 class Conflict(Refusal):
     status = 409
 

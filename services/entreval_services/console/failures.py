@@ -32,6 +32,7 @@ class Attempt:
     absence: bool = False
     faults: list[Fault] = field(default_factory=list)
     status: int = 200
+    refusal: Refusal | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -43,6 +44,7 @@ class Attempt:
             return False
         if isinstance(error, NotFound) and not self.absence:
             return False
+        self.refusal = error
         self.faults += error.faults or [Fault(message=str(error))]
         # 401 would promise a challenge that a form does not make.
         self.status = 422 if error.status == 401 else error.status

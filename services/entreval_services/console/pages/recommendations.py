@@ -5,7 +5,7 @@ from flask import Blueprint, request
 from entreval.language import _
 from entreval_jobs.service import recommendations, student_choices
 from entreval_jobs.service.recommendations import ListWanted, NewStudent
-from entreval_jobs.service.refusals import NotFound
+from entreval_jobs.service.refusals import Deleted, NotFound
 from entreval_jobs.service.student_choices import Whose
 from entreval_services.api.requests import caller, service
 from entreval_services.console.failures import Attempt
@@ -37,7 +37,8 @@ def student(job_id: str) -> Answer:
         if student:
             wanted = asked(ListWanted)
             courses = recommendations.list_for_student(service(), caller(), job_id, student, wanted)
-    return page("student", attempt, subject=subject, courses=courses)
+    deleted = isinstance(attempt.refusal, Deleted)
+    return page("student", attempt, subject=subject, courses=courses, deleted=deleted)
 
 
 @blueprint.route("/new", methods=FORM)
