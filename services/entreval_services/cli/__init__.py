@@ -1,5 +1,7 @@
 """The `entreval` command. Nothing heavy is imported until a subcommand needs it."""
 
+import atexit
+import gc
 import sys
 from importlib import import_module
 from typing import Any
@@ -57,4 +59,6 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         # A console that cannot show a name should not cost the user a finished job.
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    # Searching the libraries' objects for cycles, only to exit, takes a tenth of a short job.
+    atexit.register(gc.freeze)
     cli()
