@@ -114,7 +114,7 @@ def test_a_constant_column_has_no_entropy_weight():
     ("call", "message"),
     [
         (lambda: entreval.ahp([[1, 3], [3, 1]]), "not reciprocals"),
-        (lambda: entreval.ahp([[2, 3], [1 / 3, 1]]), r"\(1, 1\)"),
+        (lambda: entreval.ahp([[2, 3], [1 / 3, 1]]), "diagonal"),
         (lambda: entreval.ahp([[1, 0], [1, 1]]), "positive"),
         (lambda: entreval.ahp([[1, 2, 3], [1, 1, 1]]), "square"),
         (lambda: entreval.ahp([[1, "x"], [1]]), "numbers alone"),

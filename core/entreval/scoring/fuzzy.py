@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from entreval.arrays import Floats, floats, shares
+from entreval.arrays import Floats, aligned, floats, shares
 from entreval.errors import InputError
 from entreval.language import _
 from entreval.scoring.grades import GRADE_SCORES
@@ -50,7 +50,11 @@ def membership_of(scores: Floats) -> Floats:
 def fuzzy_evaluate(
     weights: ArrayLike, memberships: ArrayLike, operator: Operator = "weighted-average"
 ) -> FuzzyResult:
-    """Combine a row of memberships for each factor. The weights are scaled to sum to 1."""
+    """Combine a row of memberships for each factor. The weights are scaled to sum to 1.
+
+    A Series of weights finds its rows in a DataFrame by their labels.
+    """
+    memberships = aligned(memberships, weights)
     weights, memberships = floats(weights, "weights", 1), floats(memberships, "memberships", 2)
     if operator not in _OPERATORS:
         choices = ", ".join(_OPERATORS)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from entreval.arrays import Floats, Mask, entropy, shares
+from entreval.arrays import Floats, Mask, aligned, entropy, shares
 from entreval.errors import InputError
 from entreval.language import _
 from entreval.weights import pairwise
@@ -134,8 +134,13 @@ class Ratings:
 def ahp_group(
     matrices: Iterable[ArrayLike], random_index: RandomIndex = "saaty-1980"
 ) -> Comparisons:
-    """Pool experts' matrices. The result has `weights`, `consensus`, `panel` and `members`."""
-    checked = [pairwise.reciprocal(matrix) for matrix in matrices]
+    """Pool experts' matrices. The result has `weights`, `consensus`, `panel` and `members`.
+
+    DataFrames are matched by their labels, in the order of the first one's rows.
+    """
+    given = list(matrices)
+    ordered = (aligned(aligned(matrix, given[0]), given[0], "columns") for matrix in given)
+    checked = [pairwise.reciprocal(matrix) for matrix in ordered]
     if len({len(matrix) for matrix in checked}) != 1:
         raise InputError(_("Give one matrix for each expert, all of one size."))
     comparisons = Comparisons(np.array(checked), random_index)

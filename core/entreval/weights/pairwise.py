@@ -7,7 +7,7 @@ from typing import get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from entreval.arrays import Floats, Integers, floats, shares
+from entreval.arrays import Floats, Integers, aligned, floats, shares
 from entreval.errors import InputError
 from entreval.language import _
 from entreval.weights import random_index as indices
@@ -60,13 +60,15 @@ def priorities(judgments: Floats, table: indices.RandomIndex) -> Priorities:
 
 def reciprocal(matrix: ArrayLike) -> Floats:
     """The matrix, checked, with each judgment given on one side mirrored to the other."""
-    judgments = floats(matrix, "matrix", 2)
+    judgments = floats(aligned(matrix, matrix, "columns"), "matrix", 2)
     if judgments.shape[0] != judgments.shape[1]:
         raise InputError(
             _("The matrix must be square; its shape is {shape}.", shape=judgments.shape)
         )
     if (judgments <= 0).any() or np.isinf(judgments).any():
         raise InputError(_("Judgments must be positive numbers. Use NaN for a pair not compared."))
+    if (np.abs(np.diag(judgments) ** 2 - 1) > RECIPROCAL_TOLERANCE).any():
+        raise InputError(_("The diagonal must hold 1: each item matters as much as itself."))
     clashes = np.argwhere(np.triu(np.abs(judgments * judgments.T - 1) > RECIPROCAL_TOLERANCE))
     if len(clashes):
         raise InputError(
