@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numba.core.registry import cpu_target
+from sklearn.ensemble import AdaBoostClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from entreval import C45Classifier, InputError
@@ -205,3 +206,23 @@ def test_a_second_process_compiles_nothing_whatever_the_columns(table):
     log = subprocess.check_output([sys.executable, "-c", script], env=settings, text=True)
     assert "data loaded" in log
     assert "data saved" not in log
+
+
+@pytest.mark.parametrize("kind", [int, float, str])
+def test_truth_values_may_come_back_as_numbers_or_text(kind):
+    x = pd.DataFrame({"flag": [True, False] * 20})
+    tree = C45Classifier().fit(x, ["yes", "no"] * 20)
+    assert tree.predict_proba(x.head(2).astype(kind)).tolist() == [[0, 1], [1, 0]]
+
+
+def test_a_column_named_as_nominal_is_used_whatever_its_header():
+    x = pd.DataFrame({"user": list(range(8)) * 10})
+    assert C45Classifier(nominal=["user"]).fit(x, x["user"] % 2).score(x, x["user"] % 2) == 1
+
+
+def test_it_can_be_boosted():
+    x = np.random.default_rng(0).normal(size=(600, 4))
+    y = x.sum(axis=1) > 0
+    stump = C45Classifier(max_depth=1)
+    boosted = AdaBoostClassifier(stump, n_estimators=40, random_state=0).fit(x[:400], y[:400])
+    assert boosted.score(x[400:], y[400:]) > 0.85

@@ -45,7 +45,11 @@ def test_the_weather_example_gives_quinlans_figures(run, shared, tmp_path):
     result = json.loads(text(tmp_path, "result.json"))
     assert len({row["criterion"] for row in result["comparison"]}) == 4
     assert [sum(row) for row in result["confusion"]] == [9, 5]
-    assert all(rule["rows"] is None for rule in result["rules"]), "each covers under ten rows"
+    assert {rule["if"]: rule["rows"] for rule in result["rules"]}["outlook is overcast"] == 4
+    noted = run("tree", table, "--target", "play", "--out", tmp_path / "out").stderr
+    assert "--exact-counts" in noted
+    rules = json.loads(text(tmp_path, "result.json"))["rules"]
+    assert all(rule["rows"] is None for rule in rules), "each covers under ten rows"
 
 
 @pytest.mark.parametrize("engine", ["memory", "local"])

@@ -92,8 +92,9 @@ def look_alikes(categories: Sequence[str]) -> list[str]:
 
 
 def _loosely(label: str) -> str:
-    """What a spreadsheet leaves of a category: it may change case, and add `.0` or midnight."""
+    """A category without what a spreadsheet may change: its case, `.0`, midnight, or 1 for true."""
     folded = unicodedata.normalize("NFKC", label).strip().casefold()
+    folded = {"true": "1", "false": "0"}.get(folded, folded)
     return re.sub(r"(?<=\d)(\.0+| 00:00:00)$", "", folded)
 
 

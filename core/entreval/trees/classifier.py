@@ -46,7 +46,7 @@ class C45Classifier(ClassifierMixin, BaseEstimator):
     min_leaf: the weight that at least two branches of a test must hold.
     max_depth: the most tests on a path.
     prune, confidence, raising: error-based pruning; a lower confidence prunes more.
-    nominal: columns of numbers, by name or position, that stand for categories.
+    nominal: columns, by name or position, that hold categories, whatever their headers say.
     """
 
     def __init__(
@@ -74,7 +74,10 @@ class C45Classifier(ClassifierMixin, BaseEstimator):
         return tags
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """A row of weight 3 counts as three rows, against `min_leaf` and in pruning too."""
+        """A row of weight 3 counts as three rows, against `min_leaf` and in pruning too.
+
+        Weights that sum to 1 are shares, and are scaled to average 1.
+        """
         settings = Settings(**{n: v for n, v in self.get_params().items() if n != "nominal"})
         validate_data(self, X, y, skip_check_array=True)
         frame = _frame(X)
@@ -91,7 +94,7 @@ class C45Classifier(ClassifierMixin, BaseEstimator):
         identifiers = set(named_identifiers(frame) if isinstance(X, pd.DataFrame) else ())
         found = [
             None
-            if name in identifiers
+            if name in identifiers and at not in nominal
             else attribute_of(str(name), cells, at in nominal or is_nominal(cells))
             for at, (name, cells) in enumerate(frame.items())
         ]
@@ -255,6 +258,8 @@ def _weights(sample_weight: ArrayLike | None, X: Any, labels: NDArray[Any]) -> F
     check_consistent_length(X, labels, weights)
     if weights.ndim != 1 or (weights < 0).any():
         raise InputError(_("sample_weight needs one number for each row, and none below zero."))
+    if np.isclose(weights.sum(), 1):  # shares, as boosting gives them
+        return np.asarray(weights * np.count_nonzero(weights))
     return np.asarray(weights)
 
 

@@ -30,14 +30,20 @@ def named_identifiers(cells: pd.DataFrame) -> list[str]:
     return [
         name
         for name in cells.columns
-        if _SERIAL.fullmatch(key(str(name)))
-        or is_personal(str(name))
-        or is_personal(labels.get(name) or "")
+        if _is_headed(str(name)) or is_personal(labels.get(name) or "")
         if not _holds_answers(cells[name])
     ]
 
 
+def _is_headed(name: str) -> bool:
+    return bool(_SERIAL.fullmatch(key(name))) or is_personal(name)
+
+
 def identifier_note(name: str) -> str:
+    if _is_headed(name):
+        return _(
+            "The column “{name}” is left out as an identifier. To use it, rename it.", name=name
+        )
     return _(
         "The column “{name}” is left out as an identifier, for its header or its many different "
         "values.",

@@ -45,7 +45,8 @@ class TreeParams(SplitParams):
     )
     compare: bool = Field(False, description=N_("Cross-validate all four criteria."))
     exact_counts: bool = Field(
-        False, description=N_("Keep counts of under 10 rows in the text files and counts.csv.")
+        False,
+        description=N_("Show the figures of groups under 10 rows, if the rows are not people."),
     )
     synthetic: bool = Field(False, description=N_("Mark the reports as made from synthetic data."))
 

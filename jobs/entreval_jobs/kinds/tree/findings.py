@@ -5,7 +5,6 @@ from typing import Any
 
 from entreval.errors import Problem
 from entreval.language import _
-from entreval.privacy import FEWEST_STUDENTS
 from entreval.tables.text import listed
 from entreval.trees.analysis import Analysis
 from entreval.trees.attributes import Attribute, look_alikes
@@ -19,7 +18,10 @@ Findings = dict[str, Any]
 _SUMMARY = ("rows", "leaves", "accuracy", "baseline", "beats_baseline", "main_attribute")
 
 
-def findings_of(dataset: Dataset, analysis: Analysis, notices: Sequence[Problem]) -> Findings:
+def findings_of(
+    dataset: Dataset, analysis: Analysis, notices: Sequence[Problem], fewest: int
+) -> Findings:
+    """A rule of under `fewest` rows gets no figures."""
     model, validation, rules = analysis.model, analysis.validation, analysis.rules
     shares = zip(model.attributes, model.importances.tolist(), strict=True)
     importance = sorted(((a.name, share) for a, share in shares if share), key=lambda p: -p[1])
@@ -51,14 +53,15 @@ def findings_of(dataset: Dataset, analysis: Analysis, notices: Sequence[Problem]
                 "confidence": rule.confidence if shown else None,
             }
             for rule in rules.rules
-            for shown in [rule.covered >= FEWEST_STUDENTS]
+            for shown in [rule.covered >= fewest]
         ],
+        "fewest_shown": fewest,
         "default_class": model.classes[rules.default],
         "comparison": [
             {"criterion": criterion, "accuracy": tested.accuracy, **_validation(tested)}
             for criterion, tested in analysis.comparison.items()
         ],
-        "notes": [*map(str, notices), *_notes(dataset, analysis)],
+        "notes": [*map(str, notices), *_notes(dataset, analysis, fewest)],
     }
 
 
@@ -82,7 +85,7 @@ def _validation(validation: Validation) -> Findings:
     return {name: getattr(validation, name) for name in names}
 
 
-def _notes(dataset: Dataset, analysis: Analysis) -> list[str]:
+def _notes(dataset: Dataset, analysis: Analysis, fewest: int) -> list[str]:
     notes = [identifier_note(name) for name in dataset.identifiers]
     for attribute in (*dataset.attributes, Attribute(dataset.target, dataset.classes)):
         if alike := look_alikes(attribute.categories or ()):
@@ -102,6 +105,14 @@ def _notes(dataset: Dataset, analysis: Analysis) -> list[str]:
             "values. With --engine memory they are exact.",
             names=listed(dataset.binned),
             limit=EXACT_VALUES,
+        )
+        notes.append(text)
+    weights = analysis.model.tree.weight
+    if ((weights > 0) & (weights < fewest)).any():
+        text = _(
+            "Figures for under {count} rows are withheld. If the rows are not people, give "
+            "--exact-counts.",
+            count=fewest,
         )
         notes.append(text)
     if len(dataset.classes) == 1:

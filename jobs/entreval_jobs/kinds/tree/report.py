@@ -36,10 +36,8 @@ def tree_blocks(model: Model, findings: Findings) -> list[Block]:
     ]
     caution = _("A tree shows what goes with a result, not what causes it. It enters no grade.")
     blocks: list[Block] = [Facts(facts), *(Note(note, warning=True) for note in findings["notes"])]
-    blocks += [
-        Section(_("The tree"), [Text(caution), tree_chart(model, IN_REPORT, FEWEST_STUDENTS)])
-    ]
-    blocks += [_rules(findings)]
+    drawing = tree_chart(model, IN_REPORT, findings.get("fewest_shown", FEWEST_STUDENTS))
+    blocks += [Section(_("The tree"), [Text(caution), drawing]), _rules(findings)]
     blocks += [_importance(findings)] if findings["importance"] else []
     blocks += [_accuracy(findings)] if findings["validation"] else []
     return blocks + ([_comparison(findings)] if findings["comparison"] else [])

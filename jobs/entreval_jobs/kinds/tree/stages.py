@@ -123,10 +123,10 @@ def _write_tree(
     model.save(output(MODEL))
     _write_lines(tree_lines(model, fewest), output("tree.txt"))
     _write_lines(rule_lines(model, analysis.rules, fewest), output("rules.txt"))
-    _write_lines([tree_chart(model, WHOLE_PAGE, FEWEST_STUDENTS).svg], output("tree.svg"))
+    _write_lines([tree_chart(model, WHOLE_PAGE, fewest).svg], output("tree.svg"))
     write_csv(statistics.attributes.assign(importance=model.importances), output("attributes.csv"))
     write_csv(statistics.counts, output("counts.csv"))
-    return model, findings_of(dataset, analysis, notices)
+    return model, findings_of(dataset, analysis, notices, fewest)
 
 
 def _write_lines(lines: Iterable[str], path: Path) -> None:
