@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -26,8 +27,8 @@ service's environment variables. `python -m scripts.reference` writes this page.
 | 1 | Anything else |
 
 Results go to standard output, and progress and notes to standard error. Nearly every command takes
-`--language en|zh`, whose default `ENTREVAL_LANGUAGE` sets. `ENTREVAL_THREADS` caps the cores that
-one process uses.
+`--language en|zh`, whose default `ENTREVAL_LANGUAGE` sets, for `--help` too.
+`ENTREVAL_THREADS` caps the cores that one process uses.
 """
 
 
@@ -58,14 +59,23 @@ def _command(name: str, command: click.Command, leaving: dict[str, str]) -> Iter
             yield from _command(f"{name} {word}", subcommand, _options(command, context))
 
 
+def _call(name: str, function: Any) -> str:
+    parameters = inspect.signature(function).parameters.values()
+    bare = [each.replace(annotation=each.empty) for each in parameters if each.name != "self"]
+    return f"`{name}{inspect.Signature(bare)}`"
+
+
 def _python_name(name: str) -> str:
     thing = getattr(entreval, name)
-    summary = inspect.getdoc(thing).partition("\n\n")[0]
-    if isinstance(thing, type) and issubclass(thing, Exception):
-        return row(f"`{name}`", summary)
-    parameters = inspect.signature(thing).parameters.values()
-    bare = inspect.Signature([each.replace(annotation=each.empty) for each in parameters])
-    return row(f"`{name}{bare}`", summary)
+    text = inspect.getdoc(thing)
+    summary, _gap, details = text.partition("\n\n")
+    text = f"{summary}\n\n```text\n{details}\n```" if inspect.isclass(thing) and details else text
+    if inspect.isclass(thing) and issubclass(thing, Exception):
+        return f"\n### {name}\n\n{text}\n"
+    own = {n: getattr(thing, n) for n in vars(thing) if not n.startswith(("_", "set_"))}
+    methods = [row(_call(n, each), each.__doc__ or "") for n, each in own.items() if callable(each)]
+    table = "\n| Method | Notes |\n|---|---|\n" + "".join(methods) if methods else ""
+    return f"\n### {name}\n\n{_call(name, thing)}\n\n{text}\n{table}"
 
 
 def page() -> str:
@@ -78,7 +88,7 @@ def page() -> str:
     parts += [text for name, job in jobs.items() for text in _command(name, job, shared)]
     parts.append("\n## Other commands\n")
     parts += [text for name, other in commands.items() for text in _command(name, other, {})]
-    parts.append("\n## Python\n\nAll are in `entreval`.\n\n| Name | What it is |\n|---|---|\n")
+    parts.append("\n## Python\n\nAll are in `entreval`. The estimators follow scikit-learn.\n")
     return "".join([*parts, *map(_python_name, entreval.__all__)])
 
 

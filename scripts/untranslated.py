@@ -5,14 +5,27 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+import click
 from babel.messages.extract import extract_from_file
 
 from entreval.language import catalogue
-from entreval_jobs.kinds import kind_summaries
+from entreval_jobs.discovery import summaries
+from entreval_services.cli import cli, commands
+from entreval_services.cli.helping import split_default
 
 ROOT = Path(__file__).resolve().parent.parent
 SOURCE = [ROOT / name for name in ("core", "spark", "jobs", "services")]
 EXTRACTORS = {".py": "python", ".html": "jinja2"}
+
+
+def help_texts(command: click.Command) -> Iterator[str]:
+    """The help of a group's commands, and of their options, however deep."""
+    context = click.Context(command)
+    for name in command.list_commands(context) if isinstance(command, click.Group) else []:
+        found = command.get_command(context, name)
+        helps = (getattr(each, "help", None) for each in (found, *found.params))
+        yield from (split_default(text)[0] for text in helps if text)
+        yield from help_texts(found)
 
 
 def messages(paths: list[Path]) -> Iterator[str]:
@@ -22,7 +35,8 @@ def messages(paths: list[Path]) -> Iterator[str]:
                 found = extract_from_file(method, file, {"_": None, "N_": None})
                 yield from (entry[1] for entry in found if isinstance(entry[1], str))
     if paths == SOURCE:
-        yield from kind_summaries().values()
+        yield from summaries(commands).values()
+        yield from help_texts(cli)
 
 
 def untranslated(paths: list[Path]) -> list[str]:

@@ -12,6 +12,7 @@ import entreval
 from entreval_jobs.discovery import summaries
 from entreval_jobs.kinds import kind_summaries
 from entreval_services.cli import commands
+from entreval_services.cli.helping import translated, worded
 
 BAD_INPUT, PARTIAL = 2, 3
 
@@ -24,18 +25,17 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name in summaries(commands):
-            command: click.Command = import_module(f"{commands.__name__}.{cmd_name}").command
-            return command
+            return translated(import_module(f"{commands.__name__}.{cmd_name}").command)
         if cmd_name in kind_summaries():
             from entreval_services.cli.running import job_command
 
-            return job_command(cmd_name)
+            return translated(job_command(cmd_name))
         return None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for heading, rows in (("Jobs", kind_summaries()), ("Commands", summaries(commands))):
             with formatter.section(heading):
-                formatter.write_dl(list(rows.items()))
+                formatter.write_dl([(name, worded(text)) for name, text in rows.items()])
 
     def invoke(self, ctx: click.Context) -> Any:
         from entreval.errors import EntrevalError, InputError

@@ -14,10 +14,10 @@ from entreval.language import Language, _, speaking
 from entreval.validation import reason_of
 from entreval_jobs.folders import refuse_editions
 from entreval_jobs.kind import Params, Source
+from entreval_services.cli.helping import LANGUAGE_SETTING
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Model = TypeVar("Model", bound=BaseModel)
-LANGUAGE_SETTING = "ENTREVAL_LANGUAGE"
 PATH = click.Path(path_type=Path)
 
 

@@ -8,6 +8,7 @@ import click
 
 from entreval.language import _, speaking
 from entreval_jobs.kinds import kind_summaries, load_kind
+from entreval_services.cli.helping import translated
 from entreval_services.cli.options import PATH, parameters_of, validated
 from entreval_services.cli.serving import connected, follow, token_option, url_option
 
@@ -19,7 +20,7 @@ class _Kinds(click.Group):
         return list(kind_summaries())
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return _submission(cmd_name) if cmd_name in kind_summaries() else None
+        return translated(_submission(cmd_name)) if cmd_name in kind_summaries() else None
 
 
 def _submission(kind: str) -> click.Command:
