@@ -176,3 +176,35 @@ def test_a_currency_sign_in_a_row_of_units_is_no_figure(tmp_path):
         "fee": [12],
         "share": [30],
     }
+
+
+@given(
+    st.sampled_from(["12345", "ABCDE"]).flatmap(
+        lambda scale: st.tuples(
+            st.lists(st.lists(st.sampled_from(scale), min_size=3, max_size=3), min_size=1),
+            st.sets(st.sampled_from(scale), min_size=2),
+        )
+    ),
+    st.sampled_from(["", "A title\n", "A title\n\n"]),
+    st.sampled_from(["no.,1. Why,2. How,3. When", ",x,y,z", "institution,1,2,3", "school,A,B,C"]),
+)
+def test_expected_names_among_the_data_never_move_the_header(saved, answers, title, header):
+    rows, expected = answers
+    body = "".join(f"{at},{','.join(row)}\n" for at, row in enumerate(rows, 1))
+    table = open_table(saved(f"{title}{header}\n{body}"), expect=["institution", *expected])
+    assert table.columns[1:] == header.split(",")[1:]
+    assert table.cells.iloc[:, 1:].to_numpy().tolist() == rows
+
+
+def test_expected_words_that_recur_are_data(saved):
+    path = saved("who,first,second\nA,art,law\nB,law,law\n")
+    assert open_table(path, expect=["art", "law"]).columns == ["who", "first", "second"]
+
+
+@pytest.mark.parametrize(
+    ("above", "header"),
+    [("X1,X2,X3", "id,age,fee"), ("id,Input,Output", "id,a,b"), ("id,Input,", "id,1,2")],
+)
+def test_expected_names_still_find_the_header_below_a_wide_row(saved, above, header):
+    path = saved(f"{above}\n{header}\nU1,1,2\nU2,30,40\n")
+    assert open_table(path, expect=header.split(",")).columns == header.split(",")

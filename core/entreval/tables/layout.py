@@ -1,6 +1,7 @@
 """Finding the table on a page: below its title, above its totals and footnotes."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -42,13 +43,16 @@ class Page:
 def header_row(rows: Sequence[Sequence[str]], expect: Collection[str] = ()) -> int:
     """Which of a page's first rows names the columns.
 
-    It is the one with the most `expect`ed headers. Failing that it is the first that is about as
-    wide as the table, where a title is narrow and a row of group names has gaps.
+    It is the one with the most `expect`ed headers, unless they may be data there. Failing that it
+    is the first that is about as wide as the table, where a title is narrow and a row of group
+    names has gaps.
     """
     wanted = {spelling for name in expect for spelling in spellings(name)}
-    matches = [len(wanted.intersection(map(key, row))) for row in rows] if wanted else [0]
-    if max(matches) > 1:
-        return matches.index(max(matches))
+    keys = [tuple(map(key, row)) for row in rows] if wanted else []
+    matches = [len(wanted.intersection(row)) for row in keys]
+    for at in sorted(range(len(keys)), key=lambda at: -matches[at]):
+        if matches[at] > 1 and not _may_be_data(keys, at, wanted):
+            return at
     widths = [sum(map(bool, row)) for row in rows]
     usual = float(np.median([width for width in widths if width][-TOP_ROWS // 2 :]))
     for at, width in enumerate(widths[:-1]):
@@ -57,6 +61,27 @@ def header_row(rows: Sequence[Sequence[str]], expect: Collection[str] = ()) -> i
         if width > usual / 2 and not names_below and not _is_preamble(rows[at], widths[at:]):
             return at
     return widths.index(max(widths))
+
+
+def _may_be_data(rows: Sequence[tuple[str, ...]], at: int, wanted: set[str]) -> bool:
+    """Whether the `wanted` cells of a row may be values under a header further up.
+
+    They may, unless two of them are plainly names. A number never is, nor a word that other rows
+    hold too, and a letter is only above figures.
+    """
+    found = {column: cell for column, cell in enumerate(rows[at]) if cell in wanted}
+    header = next((up for up in range(at) if all(rows[up][column] for column in found)), None)
+    if header is None:
+        return False
+    uses = Counter(cell for row in set(rows[header + 1 :]) for cell in row)
+    names = [
+        cell
+        for column, cell in found.items()
+        if uses[cell] == 1
+        and not _FIGURE.fullmatch(cell)
+        and (len(cell) > 1 or any(_FIGURE.fullmatch(row[column]) for row in rows[at + 1 :]))
+    ]
+    return len(names) < 2
 
 
 def _is_preamble(row: Sequence[str], widths: list[int]) -> bool:
