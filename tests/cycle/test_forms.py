@@ -73,7 +73,9 @@ def test_a_form_explains_and_validates_each_figure(study, tmp_path, run):
         "2025",
     ]
     rules = {str(rule.sqref): rule.formula1 for rule in sheet.data_validations.dataValidation}
-    assert rules["E7"] == "AND(ISNUMBER(E7),E7>=0,E7<=100)"
+    assert rules["E7"] == "AND(ISNUMBER(E7),E7>=0,E7<=100,OR(E7<=0,E7>=1))"
+    assert rules["E6"] == "AND(ISNUMBER(E6),E6>=0)"
+    assert any("0.8%" in str(cell.value) for cell in sheet["A"])
     assert not sheet["E6"].protection.locked
     expert = openpyxl.load_workbook(tmp_path / "forms" / "experts" / "E1.xlsx").active
     assert expert.data_validations.dataValidation[0].type == "list"

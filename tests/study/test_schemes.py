@@ -96,9 +96,7 @@ def test_an_unsound_scheme_is_refused_by_its_code(tmp_path, rows, message):
 
 def test_an_indicator_with_no_column_gets_the_nearest_header(tmp_path):
     study = write_study(tmp_path, scheme=TREE, indicators=FIGURES.replace("Staff", "Staf"))
-    assert "Staff has no column in any table, and no reviews. Did you mean “Staf”?" in refusal(
-        study
-    )
+    assert "in the scheme's source column. Did you mean “Staf”?" in refusal(study)
 
 
 def test_siblings_without_weights_are_equal_and_the_result_says_so(tmp_path):

@@ -62,6 +62,14 @@ def unanswered(study: Study, year: Year) -> list[str]:
     return sorted(expected - answered)
 
 
+def awaited_leaves(study: Study, year: Year) -> list[str]:
+    """The codes of the judged and surveyed leaves on which nobody has answered for this year."""
+    given = study.measured.copy()
+    for answers in year.answers:
+        given[answers.leaves] = answers.counts.any(axis=0) | answers.not_applicable.all(axis=0)
+    return [study.scheme.leaves[at].code for at in study.scheme.written_leaves if not given[at]]
+
+
 def find_flags(study: Study, year: Year, leaves: Leaves) -> list[Flag]:
     silent = unanswered(study, year)
     flags = [

@@ -3,14 +3,11 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from entreval.arrays import Floats
 from entreval.scoring.leaves import score_leaves
 from entreval.study.model import Study, Year
 from entreval.study.scheme import Node, Scheme
-from entreval.tables.numbers import BLANK
-from entreval.tables.table import Table, number_text
 
 TAIL = 0.05
 
@@ -55,18 +52,3 @@ def _robust_range(values: Floats) -> tuple[float, float]:
         low, high = sorted((0, 2 * low or 1))
     decimals = 1 - int(np.floor(np.log10(high - low)))
     return round(float(low), decimals) + 0.0, round(float(high), decimals) + 0.0
-
-
-def with_goalposts(table: Table, proposed: Scheme) -> pd.DataFrame:
-    """The scheme's own table, headers and all, with its blank goalposts filled."""
-    cells = pd.DataFrame({column: table.texts(column) for column in table.columns})
-    headers = [table.headers.get(column, column) for column in table.columns]
-    for side in ("worst", "best"):
-        if (column := table.find(side)) is None:
-            column, headers = side, [*headers, side]
-            cells[side] = ""
-        for leaf in proposed.leaves:
-            value, row = getattr(leaf, side), leaf.place.row
-            if not np.isnan(value) and cells.at[row, column].casefold() in BLANK:
-                cells.at[row, column] = number_text(value) + ("%" if leaf.in_percent else "")
-    return cells.set_axis(headers, axis=1)

@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from entreval.arrays import Floats
+from entreval.errors import Place
 from entreval.language import _
 from entreval.scoring.scorecard import Scorecard
 
@@ -30,18 +31,20 @@ def leaf_points(card: Scorecard) -> Floats:
     return apportion(100 * exact, card.published) / 100
 
 
+def _table_at(place: Place) -> str:
+    return f"{place.file} [{place.sheet}]" if place.sheet else place.file
+
+
 def sources(card: Scorecard) -> NDArray[np.object_]:
     """Institutions × leaves: the cell that each figure stands in, or the answers behind it."""
     found = np.full(card.leaf_scores.shape, "", dtype=object)
     figures = card.year.figures
-    columns = [
-        f"{c.file}{f' [{c.sheet}]' if c.sheet else ''} {c.letter or '#'}" for c in figures.columns
-    ]
+    columns = [f"{_table_at(column)} {column.letter or '#'}" for column in figures.columns]
     for at, code in card.study.measured_columns.items():
         cells = figures.cells[:, figures.index[code]].tolist()
         found[:, at] = [f"{columns[column]}{row}" if column >= 0 else "" for column, row in cells]
     for answers in card.year.answers:
-        text, table = _("{table}, {count} answers"), answers.place.sheet or answers.place.file
+        text, table = _("{table}, {count} answers"), _table_at(answers.place)
         counts = answers.counts.astype(int).tolist()
         found[:, answers.leaves] = [
             [text.format(table=table, count=n) for n in row] for row in counts

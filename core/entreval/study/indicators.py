@@ -126,7 +126,7 @@ def read_sheet(
     file_rows, columns = table.cells.index.to_numpy(), {}
     for code, (rows, column) in found.items():
         numbers = parsed(column).take(rows)
-        if numbers.percent.any() or (is_return and _plainly_percent(wanted[code])):
+        if numbers.percent.any() or (is_return and wanted[code].is_plain_percentage):
             numbers = numbers.as_percentages()
         extreme = np.flatnonzero(limits.out_of_range(numbers.values)).tolist()
         faults = numbers.faults | dict.fromkeys(extreme, limits.range_fault())
@@ -139,10 +139,6 @@ def read_sheet(
     origin = table.origin
     given["place"] = [Place(origin.file, origin.sheet, row) for row in file_rows[firsts].tolist()]
     return Sheet(given, columns, labels, offered, origin)
-
-
-def _plainly_percent(node: Node) -> bool:
-    return node.is_percentage and node.reach >= 10 and not node.per
 
 
 def _without_totals(table: Table, settings: Settings, problems: Problems) -> Table:

@@ -179,6 +179,7 @@ class _Loader:
         # A leaf that seems to be missing may well be in a table that could not be read.
         readable = all(problem.place.row for problem in self.problems.errors)
         origins: list[Origin] = []
+        moved: dict[tuple[Origin, Origin], list[str]] = {}
         for at, leaf in enumerate(scheme.leaves):
             found: list[Origin] = [r.origin for r in responses if at in r.leaves]
             if leaf.code in (filled if found else names):
@@ -192,20 +193,38 @@ class _Loader:
                     other=_TABLE_OF[found[1]],
                 )
                 self.problems.add(message, leaf.place)
-            awaited = not self.complete and leaf.code not in filled and found in ([], ["measured"])
+            answered = leaf.source in ("judged", "surveyed")
+            blank = leaf.code not in filled and found in ([], ["measured"])
+            awaited = blank and (answered or not self.complete)
             origin = leaf.source if leaf.source in found or awaited else next(iter(found), None)
             origins.append(origin or "measured")
-            needed = [] if found else [leaf.code]
+            if leaf.source and leaf.source != origins[-1] and found:
+                moved.setdefault((leaf.source, origins[-1]), []).append(leaf.code)
+            needed = [] if found or awaited else [leaf.code]
             if leaf.per and origin == "measured" and scheme.divisors[leaf.code] not in names:
                 needed.append(leaf.per)
             for name in needed if self.complete and readable else []:
                 self.problems.add(self._no_column(name, leaf, sheets[0]), leaf.place)
+        for (said, used), codes in moved.items():
+            message = _(
+                "The scheme's source for {codes} is the table {said}, which has nothing on them. "
+                "They are scored from {used} instead.",
+                codes=listed(codes),
+                said=_TABLE_OF[said],
+                used=_TABLE_OF[used],
+            )
+            self.problems.notice(message)
         return origins
 
     def _no_column(self, name: str, leaf: Node, sheet: Sheet) -> str:
         code = leaf.code
         if name == code:
-            message = _("{code} has no column in any table, and no reviews.", code=code)
+            message = _(
+                "{code} has no column in indicators, no reviews and no question in the survey. "
+                "Add its column, or map it under [columns]. If its answers are yet to come, write "
+                "judged or surveyed in the scheme's source column.",
+                code=code,
+            )
         else:
             message = _(
                 "{code} is per {name}, but indicators has no such column.", code=code, name=name

@@ -24,6 +24,7 @@ from entreval.tables.table import Table
 from entreval.tables.text import key, listed
 
 REVIEW_HEADERS = ("institution", "code", "reviewer", "grade")
+_INSTITUTION_NAMES = ("institution name", "院校名称", "学校名称", "高校名称")
 
 
 @dataclass(frozen=True)
@@ -57,8 +58,9 @@ class Responses:
 def read_reviews(
     table: Table, scheme: Scheme, settings: Settings, years: Mapping[int, Year], problems: Problems
 ) -> Responses:
-    code, grade = settings.need(table, "code"), settings.need(table, "grade")
-    dated, owners = _owners(table, settings.need(table, "institution"), settings, years, problems)
+    code = settings.find(table, "code") or table.find("指标名称") or settings.need(table, "code")
+    grade = settings.need(table, "grade")
+    dated, owners = _owners(table, settings.find(table, "institution"), settings, years, problems)
     scores = 25 * (read_grades(table, grade, problems) - 1)
     meanings = pd.Series(scores).groupby(table.texts(grade).array).first().dropna()
     if not set(meanings.index) <= {*GRADES, *map(_, GRADES)}:
@@ -111,6 +113,21 @@ def read_survey(
     headed = match_headers(table.columns, leaves, settings)
     found = {code: headed.get(code) or _asked(export, code, settings) for code in leaves}
     items = {code: column for code, column in found.items() if column}
+    unasked = [code for code in leaves if leaves[code].source == "surveyed" and code not in items]
+    if unasked:
+        message = _(
+            "No question is matched to {codes}. In study.toml, under [columns], give each its "
+            'question\'s number or header, as in "{code}" = "3".',
+            codes=listed(unasked),
+            code=unasked[0],
+        )
+        problems.notice(message, table.origin)
+    elif not items:
+        message = _(
+            "No question is matched to an indicator, so this survey adds nothing to the scores. "
+            'If one should count, name it in study.toml under [columns], as in B3 = "3".'
+        )
+        problems.notice(message, table.origin)
     if not items:
         return None
     problems.notices += export.left_out
@@ -131,9 +148,7 @@ def read_survey(
     for note in answers.notes:
         problems.notice(note, table.origin)
     institution = settings.find(table, "institution") or export.institution()
-    dated, owners = _owners(
-        table, institution or table.need("institution"), settings, years, problems
-    )
+    dated, owners = _owners(table, institution, settings, years, problems)
     not_applicable = np.zeros(answers.values.shape, bool)
     for at, (code, column) in enumerate(items.items()):
         if leaves[code].allow_na:
@@ -151,12 +166,17 @@ def _asked(export: Export, code: str, settings: Settings) -> str | None:
 
 
 def _owners(
-    table: Table, column: str, settings: Settings, years: Mapping[int, Year], problems: Problems
+    table: Table,
+    column: str | None,
+    settings: Settings,
+    years: Mapping[int, Year],
+    problems: Problems,
 ) -> tuple[Integers, Integers]:
     """Each row's year, and its institution's position in that year's roster.
 
     Rows with no year belong to the year that is graded.
     """
+    column = column or table.find(*_INSTITUTION_NAMES) or settings.need(table, "institution")
     year_column = settings.find(table, "year")
     if year_column and not (table.texts(year_column).str.len() > 3).any():
         year_column = None  # a student's year of study

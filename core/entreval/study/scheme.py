@@ -71,6 +71,11 @@ class Node:
         return self.in_percent or self.words.get("unit") == "%"
 
     @property
+    def is_plain_percentage(self) -> bool:
+        """Whether its figure is a percentage large enough that a bare 0.35 may stand for 35%."""
+        return self.is_percentage and self.reach >= 10 and not self.per
+
+    @property
     def numbers(self) -> Floats:
         return np.array([self.weight, self.worst, self.best, self.best_to])
 

@@ -9,30 +9,34 @@ import numpy as np
 import pandas as pd
 
 from entreval.errors import InputError, Problem, Problems
-from entreval.language import _
+from entreval.language import _, current_language
 from entreval.study import limits
 from entreval.study.outline import LEVEL_HEADERS, level_columns, outline_nodes, weight_columns
 from entreval.study.scheme import WORDED, Direction, Node, Origin, Scheme
 from entreval.study.scheme_checks import check_values, linked
+from entreval.tables.headers import header_for
 from entreval.tables.table import Table, number_text
 from entreval.tables.text import key
 
-Choice = TypeVar("Choice")
+Choice = TypeVar("Choice", bound=str)
 
 _WORDS = [name for what in WORDED for name in (what, f"{what}_zh")]
 SCHEME_HEADERS = ("code", "parent", "name", "weight", "worst", "best", *LEVEL_HEADERS)
 _READ = ("code", "parent", "direction", "worst", "best", "per", "allow_na", "source", *_WORDS)
+# Each option's other spellings, of which the first is the one to write in Chinese.
 _DIRECTIONS: dict[Direction, str] = {
-    "benefit": "+ positive higher max 正向 正 效益型 极大型 正向指标",
-    "cost": "negative lower min 负向 逆向 负 成本型 极小型 负向指标 逆向指标",
-    "target": "range 适度 适中 区间型 中间型 目标 适度指标",
+    "benefit": "正向 + positive higher max 正 效益型 极大型 正向指标",
+    "cost": "逆向 negative lower min 负向 负 成本型 极小型 负向指标 逆向指标",
+    "target": "适度 range 适中 区间型 中间型 目标 适度指标",
 }
 _SOURCES: dict[Origin, str] = {
-    "measured": "定量 测量 填报",
-    "judged": "定性 评审",
-    "surveyed": "问卷 调查",
+    "measured": "填报 定量 测量 定量指标 学校填报 院校填报 高校填报 数据填报 填报数据 指标数据 "
+    "quantitative indicators return returns form",
+    "judged": "专家评审 评审 定性 定性指标 专家 专家打分 专家评分 专家评价 专家评议 "
+    "qualitative review reviews reviewed",
+    "surveyed": "问卷调查 问卷 调查 调查问卷 学生问卷 学生调查 survey questionnaire",
 }
-_YES_NO = {True: "yes y 1 x 是 √", False: "no n 0 否"}
+_YES_NO = {"yes": "是 true y 1 x √", "no": "否 false n 0"}
 _RANGE = r"(?<=[\d%])\s*(?:\.{2,3}|…|~|～|–|—|至|to|-)\s*(?=[-+]?[\d.])"
 
 
@@ -77,13 +81,14 @@ def _rows(table: Table, outline: bool, problems: Problems) -> list[Node]:
     worst, best, best_to, in_percent = _goalposts(table, problems)
     directions = _choices(table, "direction", _DIRECTIONS, problems)
     words = {name: texts(name) for name in _WORDS}
+    words["unit"] = [unit.replace("％", "%") for unit in words["unit"]]
     code = table.find("code") if outline else table.need("code", "name")
     columns = zip(
         codes(code, required=not outline),
         codes(table.find("parent")),
         texts("per"),
         _choices(table, "allow_na", _YES_NO, problems),
-        _choices(table, "source", _SOURCES, problems, lenient=True),
+        _choices(table, "source", _SOURCES, problems),
         strict=True,
     )
     return [
@@ -98,7 +103,7 @@ def _rows(table: Table, outline: bool, problems: Problems) -> list[Node]:
             best_to[at],
             in_percent[at],
             per,
-            bool(allow_na),
+            allow_na == "yes",
             source,
             table.place(at),
         )
@@ -107,12 +112,7 @@ def _rows(table: Table, outline: bool, problems: Problems) -> list[Node]:
 
 
 def _choices(
-    table: Table,
-    name: str,
-    options: Mapping[Choice, str],
-    problems: Problems,
-    *,
-    lenient: bool = False,
+    table: Table, name: str, options: Mapping[Choice, str], problems: Problems
 ) -> list[Choice | None]:
     """The column's cells as options, each of which has some other spellings."""
     if not (column := table.find(name)):
@@ -122,11 +122,19 @@ def _choices(
     }
     cells = table.texts(column).tolist()
     for row, cell in enumerate(cells):
-        if cell and key(cell) not in known and not lenient:
-            choices = ", ".join({True: "yes", False: "no"}.get(o, o) for o in options)  # type: ignore[call-overload]
+        if cell and key(cell) not in known:
+            choices = ", ".join(_spoken(options).values())
             message = _("“{value}” is not one of: {choices}.", value=cell, choices=choices)
+            if name == "source":
+                message += " " + _("If the column is a remark, give it another header.")
             problems.add(message, table.place(row, column))
     return [known.get(key(cell)) for cell in cells]
+
+
+def _spoken(options: Mapping[Choice, str]) -> dict[Choice, str]:
+    """How to write each option in the current language."""
+    chinese = current_language() == "zh"
+    return {option: words.split()[0] if chinese else option for option, words in options.items()}
 
 
 def _goalposts(table: Table, problems: Problems) -> list[list[Any]]:
@@ -177,3 +185,16 @@ def scheme_frame(scheme: Scheme) -> pd.DataFrame:
     frame = pd.DataFrame(rows)
     always = ["code", "parent", "name", "weight", "direction", "worst", "best", "per"]
     return frame[[c for c in frame.columns if c in always or (frame[c] != "").any()]]
+
+
+def spoken_frame(scheme: Scheme) -> pd.DataFrame:
+    """As `scheme_frame`. For a Chinese reader, its headers and cells are in Chinese alone."""
+    frame = scheme_frame(scheme)
+    if current_language() == "zh":
+        for what in WORDED:
+            if f"{what}_zh" in frame:
+                frame[what] = [scheme.nodes[at].worded(what) for at in scheme.written]
+                del frame[f"{what}_zh"]
+        words = {"direction": _spoken(_DIRECTIONS), "source": _spoken(_SOURCES)}
+        frame = frame.replace(words | {"allow_na": _spoken(_YES_NO)})
+    return frame.rename(columns=header_for)

@@ -145,6 +145,7 @@ class Source:
 
     def check_strays(self, problems: Problems) -> None:
         """A table that is nearly named as one that the study lacks must not be passed over."""
+        self._check_table_names(problems)
         used = {self.entry(table) for table in _NAMES if table != "settings"}
         for entry in self.entries:
             if entry in used or _table_of(entry) == "settings":
@@ -162,6 +163,17 @@ class Source:
                 problems.notice(
                     _("This is not the table {table}, and was not read.", table=near), entry.place
                 )
+
+    def _check_table_names(self, problems: Problems) -> None:
+        """A job's section may call a further table by a name of its own."""
+        settings = self.settings
+        jobs = (value for name, value in settings if isinstance(value, dict) and name != "tables")
+        named = [*_NAMES, *(value for options in jobs for value in options.values())]
+        for name in settings.tables:
+            if name not in named:
+                message = _("[tables] maps {name}, which is no table of a study.", name=name)
+                hint = suggestion(_TABLE_OF.get(key(name), name), _NAMES)
+                problems.add(message + hint, Place(SETTINGS_FILE))
 
 
 def _table_of(entry: Entry) -> str | None:

@@ -7,7 +7,7 @@ import pandas as pd
 from entreval.errors import InputError, Place, Problem, Problems
 from entreval.language import _
 from entreval.study.scheme import Scheme
-from entreval.study.scheme_table import read_scheme, scheme_frame
+from entreval.study.scheme_table import read_scheme, spoken_frame
 from entreval.study.source import SETTINGS_FILE
 from entreval.tables.headers import header_for
 from entreval.tables.reading import open_table
@@ -30,7 +30,7 @@ def make_empty_folder(folder: Path) -> None:
 def write_template(folder: Path) -> None:
     make_empty_folder(folder)
     scheme = standard_scheme()
-    write_csv(scheme_frame(scheme).rename(columns=header_for), folder / "scheme.csv")
+    write_csv(spoken_frame(scheme), folder / "scheme.csv")
     codes = [scheme.leaves[at].label for at in scheme.written_leaves]
     headers = {
         "indicators": ["institution", "name", "group", "year", *codes],

@@ -1,5 +1,7 @@
 """The headers that entreval knows, each with the other ways that people write it."""
 
+from collections.abc import Sequence
+
 from entreval.language import current_language
 from entreval.tables.text import key
 
@@ -58,4 +60,11 @@ IDENTIFIERS = frozenset(
 def header_for(name: str) -> str:
     """How to head the column `name` in the current language."""
     chinese = (alias for alias in _ALIASES.get(key(name), ()) if not alias.isascii())
-    return next(chinese, name) if current_language() == "zh" and name != "name_zh" else name
+    return next(chinese, name) if current_language() == "zh" else name
+
+
+def offered(names: Sequence[str]) -> str:
+    """The header to ask for: the first of `names`, in Chinese with a Chinese one before it."""
+    chinese = [header for header in map(header_for, names) if not header.isascii()]
+    both = chinese and names[0].isascii() and current_language() == "zh"
+    return f"{chinese[0]}”或“{names[0]}" if both else names[0]

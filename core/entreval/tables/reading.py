@@ -15,6 +15,7 @@ from entreval.tables.table import Table
 from entreval.tables.text import decode, key, suggestion
 
 SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".tab", *workbooks.SUFFIXES, *typed.READERS})
+_RAR_AND_7Z = (b"Rar!\x1a\x07", b"7z\xbc\xaf\x27\x1c")
 
 
 def read_table(
@@ -58,6 +59,10 @@ def check_file(path: Path, origin: Place) -> None:
         message = _("This is a folder, not a file.") if path.is_dir() else _("No such file.")
         raise InputError(Problem(message, origin))
     limits.check_bytes(path.stat().st_size, limits.FILE_BYTES, origin)
+    with path.open("rb") as file:
+        if file.read(6) in _RAR_AND_7Z:
+            message = _("This is a RAR or 7z archive. Unpack it; a study may be packed as a .zip.")
+            raise InputError(Problem(message, origin))
 
 
 def _from_workbook(book: workbooks.Workbook, sheet: str | None, expect: Collection[str]) -> Table:

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from entreval.errors import InputError, Place, Problem, Problems
 from entreval.language import _
-from entreval.tables.headers import IDENTIFIERS, spellings
+from entreval.tables.headers import IDENTIFIERS, offered, spellings
 from entreval.tables.numbers import (
     SPREADSHEET_ERROR,
     Mark,
@@ -113,7 +113,7 @@ class Table:
     def need(self, *names: str) -> str:
         """As `find`, but the lack of the column is an error that offers the nearest header."""
         if (column := self.find(*names)) is None:
-            message = _("No column is headed “{name}”.", name=names[0])
+            message = _("No column is headed “{name}”.", name=offered(names))
             hint = suggestion(names[0], self.columns) or " " + _(
                 "The headers are: {headers}.", headers=", ".join(self.columns[:12])
             )

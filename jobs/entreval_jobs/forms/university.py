@@ -73,7 +73,10 @@ def write_return_form(study: Study, year: FormYear, institution: str, path: Path
         _("Year"): 9,
     }
     title = " · ".join(filter(None, (year.institutions[institution], year.label)))
-    line = _("Fill in the shaded cells with figures alone. Write 35 for 35%. A blank scores 0.")
+    line = _(
+        "Fill in the shaded cells with figures alone. Write 35 for 35%, but keep the sign below "
+        "1%, as in 0.8%. A blank scores 0."
+    )
     with new_book(path, synthetic=study.settings.synthetic) as book:
         sheet = book.sheet(_("Return"), title, line, widths)
         text, quiet = book.cell(text_wrap=True, indent=1), book.cell(font_color=MUTED, indent=1)
@@ -121,6 +124,13 @@ def _value_cell(
         rules, message, firmness = [*rules, f"{cell}>=0"], _("Enter a number from 0 up."), "warning"
         if node.is_percentage:
             rules, message = [*rules, f"{cell}<=100"], _("Enter a percentage from 0 to 100.")
+    if node.is_plain_percentage:
+        # A spreadsheet stores 0.8% as 0.008, so the rule cannot see the sign, and may only ask.
+        rules, firmness = [*rules, f"OR({cell}<=0,{cell}>=1)"], "warning"
+        message += " " + _(
+            "Write 80 for 80%, not 0.8. Below 1%, type the sign, as in 0.8%. If you typed the "
+            "sign, continue."
+        )
     rule = f"AND({','.join(rules)})"
     validation = {
         "validate": "custom",

@@ -34,6 +34,10 @@ from entreval_jobs.reports.palette import (
 _W = nsdecls("w")
 _TEXT_WIDTH = Cm(17)
 _SHORT_TABLE = 8
+_NUMBER = re.compile(r"[-+]?\d[\d,.]*%?")
+# A digit's width, as a share of the font size, in the widest font that stands in for Arial.
+_DIGIT = 0.64
+_PADDING = 10
 _ALIGNMENTS = {"l": "left", "c": "center", "r": "right"}
 # Name: size, colour, bold, and the space before and after, in points.
 _STYLES = {
@@ -236,10 +240,17 @@ def _cell(
 
 
 def _widths(table: blocks.Table) -> list[float]:
-    """Room for each column's cells, and for its header's longest word. Long text wraps."""
-    widths = []
+    """Each column's width in points. Long text wraps, so that no number has to."""
+    letter = _DIGIT * _STYLES["DenseCell" if table.dense else "Cell"][0]
+    least, wanted = [], []
     for at, header in enumerate(table.columns):
-        cells = max((text_width(blocks.text_of(row[at])) for row in table.rows[:300]), default=0)
+        cells = {blocks.text_of(row[at]) for row in table.rows}
+        number = max(map(len, _NUMBER.findall(" ".join(cells))), default=0)
         word = min(max(map(text_width, header.split()), default=0), 12)
-        widths.append(max(min(cells, 36), word, text_width(header) / 2) + 2.5)
-    return widths
+        text = min(max(map(text_width, cells), default=0), 36)
+        least.append(letter * max(min(number, 20), word) + _PADDING)
+        wanted.append(max(least[-1], letter * max(text, text_width(header) / 2) + _PADDING))
+    spare, lacking = _TEXT_WIDTH.pt - sum(least), sum(wanted) - sum(least)
+    if spare >= lacking or spare <= 0:
+        return wanted
+    return [low + (high - low) * spare / lacking for low, high in zip(least, wanted, strict=True)]

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from entreval.language import _
-from entreval.scoring.flags import check_study, unanswered
+from entreval.scoring.flags import awaited_leaves, check_study, unanswered
 from entreval.study.loading import load_study
 from entreval_services.cli.options import PATH, language_option, year_option
 
@@ -27,6 +27,9 @@ def command(path: Path, year: str | None) -> None:
         if waiting:
             names = ", ".join(waiting)
             click.echo(_("Not answered ({count}): {names}", count=len(waiting), names=names))
+    if codes := awaited_leaves(study, checked):
+        message = _("Awaiting reviews or the survey ({count}): {names}")
+        click.echo(message.format(count=len(codes), names=", ".join(codes)))
     click.echo(
         _(
             "No errors. Institutions: {institutions:,}. Indicators: {indicators:,}. "
