@@ -122,7 +122,10 @@ def test_a_rar_or_7z_archive_is_called_so(tmp_path, start):
 def test_long_text_in_a_word_table_leaves_room_for_its_numbers(tmp_path):
     text = "word " * 20
     table = Table(list("abcdef"), [[text, text, "100.00", text, text, text]], dense=True)
-    write_docx(Report("Title", "", [table]), tmp_path / "r.docx")
-    width = docx.Document(str(tmp_path / "r.docx")).tables[0].columns[2].width.pt
+    with speaking("zh"):
+        write_docx(Report("Title", "", [table]), tmp_path / "r.docx")
+    document = docx.Document(str(tmp_path / "r.docx"))
+    assert document.styles["Normal"].element.xpath(".//w:lang/@w:val") == ["en-GB"]
+    width = document.tables[0].columns[2].width.pt
     # Arial's digits are 0.556 em wide and its full stop 0.278; the margins take 8 points.
     assert width > 7.5 * (5 * 0.556 + 0.278) + 8

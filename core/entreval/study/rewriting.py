@@ -56,8 +56,9 @@ def _filled(table: Table, proposed: Scheme, as_numbers: bool) -> pd.DataFrame:
             plain = ~np.isnan(numbers.values) & ~numbers.percent
             cells.loc[plain, column] = numbers.values[plain]
     for side in ("worst", "best"):
-        if (column := table.find(side)) is None:
-            column, headers = side, [*headers, header_for(side)]
+        column = table.find(side) or side
+        if column not in cells:
+            headers.append(header_for(side))
             cells[side] = pd.Series("", cells.index, object)
         for leaf in proposed.leaves:
             value, row = getattr(leaf, side), leaf.place.row

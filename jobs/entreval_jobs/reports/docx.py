@@ -16,7 +16,7 @@ from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls, qn
 from docx.shared import Cm, Pt, RGBColor
 
-from entreval.language import Language, _, current_language
+from entreval.language import _
 from entreval_jobs.reports import document as blocks
 from entreval_jobs.reports.document import text_width
 from entreval_jobs.reports.palette import (
@@ -72,7 +72,7 @@ def _legal(text: str) -> str:
 
 
 @cache
-def _template(language: Language) -> bytes:
+def _template() -> bytes:
     """An empty A4 document with our styles and page numbers, and none that we do not use."""
     document = docx.Document()
     page = document.sections[0]
@@ -96,9 +96,9 @@ def _template(language: Language) -> bytes:
             style.element.get_or_add_pPr().insert(0, parse_xml(_shading(fill)))
         style.paragraph_format.space_before = Pt(before)
         style.paragraph_format.space_after = Pt(after)
-    tag = {"en": "en-GB", "zh": "zh-CN"}[language]
+    # Where Latin text is marked as Chinese, LibreOffice breaks lines inside its numbers.
     normal = document.styles["Normal"].element.rPr
-    normal.append(parse_xml(f'<w:lang {_W} w:val="{tag}" w:eastAsia="zh-CN"/>'))
+    normal.append(parse_xml(f'<w:lang {_W} w:val="en-GB" w:eastAsia="zh-CN"/>'))
     footer = page.footer.paragraphs[0]
     footer.alignment = WD_ALIGN_PARAGRAPH.CENTER
     footer._p.append(
@@ -110,7 +110,7 @@ def _template(language: Language) -> bytes:
 
 
 def write_docx(report: blocks.Report, path: Path) -> None:
-    document = docx.Document(io.BytesIO(_template(current_language())))
+    document = docx.Document(io.BytesIO(_template()))
     document.core_properties.title = _legal(report.title)[:255]
     if report.synthetic:
         _paragraph(
@@ -248,8 +248,10 @@ def _widths(table: blocks.Table) -> list[float]:
         number = max(map(len, _NUMBER.findall(" ".join(cells))), default=0)
         word = min(max(map(text_width, header.split()), default=0), 12)
         text = min(max(map(text_width, cells), default=0), 36)
-        least.append(letter * max(min(number, 20), word) + _PADDING)
-        wanted.append(max(least[-1], letter * max(text, text_width(header) / 2) + _PADDING))
+        depths = (cell.depth for row in table.rows if isinstance(cell := row[at], blocks.Nested))
+        padding = _PADDING + 8 * min(max(depths, default=0), 5)
+        least.append(letter * max(min(number, 20), word) + padding)
+        wanted.append(max(least[-1], letter * max(text, text_width(header) / 2) + padding))
     spare, lacking = _TEXT_WIDTH.pt - sum(least), sum(wanted) - sum(least)
     if spare >= lacking or spare <= 0:
         return wanted
