@@ -1,4 +1,5 @@
 import csv
+import html
 import json
 import shutil
 import zipfile
@@ -133,3 +134,63 @@ def test_survey_findings_under_a_name_that_two_universities_share_go_to_neither(
     run("province", folder, "--out", tmp_path / "out", "--draws", 0)
     reports = [(tmp_path / "out" / "reports" / f"U{n}.html").read_text("utf-8") for n in (1, 2, 3)]
     assert ["view of quality" in report for report in reports] == [False, False, True]
+
+
+@pytest.fixture
+def numbered(study, tmp_path):
+    """A study whose survey has numbered questions, and six respondents at U3."""
+    rows = read_rows(study / "survey.csv")[:166]
+
+    def write(toml, answer=lambda value: value):
+        folder = write_study(
+            tmp_path / "s",
+            toml,
+            indicators="institution,a,b\nU1,1,1\nU2,2,2\nU3,3,3",
+            topics="item,topic\n1,A\n2,A\n3,B",
+        )
+        questions = [
+            {"institution": f"U{at // 80 + 1}"}
+            | {f"{n}、问题{n}": answer(row[f"X{n}"]) for n in (1, 2, 3, 4)}
+            | {"8、是否满意": row["satisfied"]}
+            for at, row in enumerate(rows)
+        ]
+        write_rows(folder / "survey.csv", questions)
+        return folder
+
+    return write
+
+
+def test_the_studys_way_of_reading_the_survey_reaches_its_jobs(numbered, tmp_path, run):
+    toml = """
+        survey_points = 7
+        reversed_items = ["2", "4"]
+        labels = {meh = 2}
+        quality = {target = "8"}
+        tree = {target = "8", ignore = "4"}
+    """
+    folder = numbered(toml, lambda value: {"2": "meh"}.get(value, value))
+    run("province", folder, "--out", out := tmp_path / "out", "--draws", 0, "--no-reports")
+    quality, tree = (json.loads((out / p / "result.json").read_bytes()) for p in PARTS[::3])
+    reading = " ".join(quality["province"]["reading"])
+    for words in ("from 1 to 7", "meh = 2", "Reversed on request: 2、问题2."):
+        assert words in reading
+    assert (quality["province"]["respondents"], tree["rows"]) == (160, 160)
+    report = (out / "report.html").read_text(encoding="utf-8")
+    assert "The outcome: In 8、是否满意" in report
+    assert "The outcome: 8、是否满意" in report
+    assert "may need [quality] reverse" in report
+
+
+def test_the_provinces_report_shows_the_widest_rules(out):
+    rules = json.loads((out / "tree" / "result.json").read_bytes())["rules"]
+    report = html.unescape((out / "report.html").read_text(encoding="utf-8"))
+    assert f">{max(rules, key=lambda rule: rule['rows'] or 0)['if']}<" in report
+    assert not any(f">{rule['if']}<" in report for rule in rules if not rule["rows"])
+
+
+def test_a_jobs_advice_names_the_studys_settings(numbered, tmp_path, run):
+    folder = numbered("[quality]\ntarget = '8'", lambda value: {"2": "meh"}.get(value, value))
+    run("province", folder, "--out", tmp_path / "out", "--draws", 0, "--no-reports", status=3)
+    reason = json.loads((tmp_path / "out" / "result.json").read_bytes())["set_aside"]["quality"]
+    assert '[quality] label = ["meh=N"]' in reason
+    assert "--" not in reason

@@ -42,7 +42,8 @@ def test_a_university_with_a_bad_cell_is_set_aside_and_the_rest_go_on(province):
     assert province.result["status"] == "partial"
     assert list(province.result["set_aside"]) == ["U004"]
     assert "banana" in province.result["set_aside"]["U004"]
-    assert province.result["province"]["respondents"] == 9 + 40 + 3 * 250
+    assert province.result["province"]["respondents"] == 40 + 3 * 250
+    assert len(province.table("respondents.csv")) == 9 + 40 + 3 * 250
     assert not (province.out / "universities/U004").exists()
 
 
@@ -53,6 +54,52 @@ def test_a_group_under_ten_is_suppressed_everywhere(province):
         assert "U001" not in province.text(name)
     own = json.loads(province.text("universities/U001/findings.json"))
     assert set(own) == {"format", "kind", "institution", "suppressed"}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_no_figure_of_the_province_depends_on_a_withheld_university(job, kind):
+    rows = questionnaire(kind, 7, 20)
+    rows = pd.concat([rows.assign(wave="pre")[::2], rows.assign(wave="post")[14:]])
+    ran, without = (
+        job(kind, each, target="outcome") for each in (rows, rows.query("institution != 'U001'"))
+    )
+    assert "U001" in ran.text("scores.csv")
+    assert ran.result["province"] | {"change": []} == without.result["province"] | {"change": []}
+    for name in ("items.csv", "change.csv", "universities/U002/findings.json"):
+        assert ran.text(name) == without.text(name)
+    assert "by subtraction" in ran.text("report.html")
+
+
+def test_withheld_universities_count_when_together_they_have_ten(job):
+    rows = questionnaire("mentality", 3, 20).drop([*range(15), *range(20, 35)])
+    assert job("mentality", rows).result["province"]["respondents"] == 30
+
+
+def test_a_topic_or_wave_that_few_of_one_university_answered_is_not_in_the_provinces_mean(job):
+    rows = MINDS.astype(object)
+    rows.loc[4:59, "M1":"M5"] = ""
+    found = job("mentality", rows, before=MINDS[55:])
+    province, other = found.result["province"], found.table("scores.csv").set_index("institution")
+    topic = province["scores"][1]
+    assert topic["score"] == other.loc["U002", topic["name"]]
+    assert province["items"][0]["mean"] == pytest.approx(25 * (MINDS["M1"][60:].mean() - 1))
+    assert {each["before_count"] for each in province["change"]} == {60}
+
+
+def test_a_survey_too_small_for_a_model_gets_its_profiles_or_advice(job):
+    ran = job("mentality", MINDS[:20], target="outcome")
+    assert ran.text("scores.csv") == job("mentality", MINDS[:20]).text("scores.csv")
+    assert "No model was fitted" in ran.text("report.html")
+    with pytest.raises(InputError, match=r"needs 30 responses.*run mentality"):
+        job("quality", SMALL[:20], target="outcome")
+
+
+def test_a_sample_too_small_for_the_forests_has_no_tqe_in_its_headline(job):
+    ran = job("quality", SMALL[:45], target="outcome")
+    assert ran.result["headline"][0].endswith("45 respondents are too few for the forests")
+    for name in ("report.html", "universities/U001/report.html"):
+        assert "too small for the forests" in ran.text(name)
+        assert "found nothing" not in ran.text(name)
 
 
 def test_too_few_answers_or_one_class_get_the_pooled_model_and_a_note(province):

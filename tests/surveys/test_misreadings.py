@@ -1,5 +1,7 @@
 """Files that could be read in a way that is possible, but wrong."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -38,9 +40,18 @@ def test_basically_satisfied_is_the_middle_of_a_scale_with_no_neutral(job, scale
     assert score(job("mentality", worded, topics=TOPICS)) == mean_of(rows[ITEMS], 5)
 
 
-def test_a_scale_with_one_unhappy_answer_has_five_points(job):
+@pytest.mark.parametrize(
+    "labels",
+    [
+        "不满意 一般 比较满意 满意 非常满意",
+        "不满意 不太满意 一般 比较满意 非常满意",
+        "没有帮助 帮助不大 一般 比较有帮助 非常有帮助",
+        "毫无帮助 帮助较小 一般 帮助较大 帮助很大",
+    ],
+)
+def test_common_scales_that_are_not_mirrored_have_five_points(job, labels):
     rows = survey()
-    scale = dict(enumerate(["不满意", "一般", "比较满意", "满意", "非常满意"], 1))
+    scale = dict(enumerate(labels.split(), 1))
     worded = rows.replace(dict.fromkeys(ITEMS, scale))
     assert score(job("mentality", worded, topics=TOPICS)) == mean_of(rows[ITEMS], 5)
 
@@ -89,11 +100,52 @@ def test_four_points_are_not_set_beside_five(job):
     with pytest.raises(InputError, match="many answers are 4"):
         job("mentality", four, topics=TOPICS)
     assert score(job("mentality", four, topics=TOPICS, points=4)) == mean_of(four[ITEMS], 4)
-    with pytest.raises(InputError, match="stop at 4"):
-        job("mentality", five, topics=TOPICS, before=four)
-    mixed = job("mentality", pd.concat([five[:120], four[120:]]), topics=TOPICS)
+    piled = five.replace(5, 4).assign(Q1=4)
+    with pytest.raises(InputError, match=r"stop at 4.*--points 5"):
+        job("mentality", five, topics=TOPICS, before=piled)
+    mixed = job("mentality", pd.concat([five[:120], piled[120:]]), topics=TOPICS)
     assert list(mixed.result["set_aside"]) == ["UC"]
     assert "stop at 4" in mixed.result["set_aside"]["UC"]
+    with pytest.raises(InputError, match=r"In Q1, many answers are 4.*--points"):
+        job("mentality", five.assign(Q1=piled["Q2"].replace(3, 4)), topics=TOPICS)
+
+
+@pytest.mark.parametrize("where", ["UA", "Q6", "the earlier wave", "Q1, Q2"])
+def test_low_answers_that_tail_off_are_read_on_five_points_with_a_note(job, where):
+    five, four, options = survey(), survey(4), {}
+    rows = {
+        "UA": pd.concat([four[120:].assign(institution="UA"), five[60:]]),
+        "Q6": five.assign(Q6=np.resize([1, 2, 2, 3, 3, 4, 4], 180)),
+        "Q1, Q2": five.assign(**dict.fromkeys(ITEMS, np.repeat([1, 2, 3, 4], [50, 90, 35, 5]))),
+    }.get(where, five)
+    if "wave" in where:
+        options["before"] = four
+    ran = job("mentality", rows, topics=TOPICS, **options)
+    assert (score(ran), ran.result["set_aside"]) == (mean_of(rows[ITEMS], 5), {})
+    assert re.search(f"In {where}[^<]*do not pile up", ran.text("report.html"))
+
+
+def test_question_numbers_as_items_do_not_make_a_response_the_header(job):
+    rows = survey().drop(columns=["institution", "ok"])
+    export = rows.set_axis([f"{n}、您对第{n}项的满意度" for n in range(1, 7)], axis=1)
+    export.insert(0, "序号", range(1, 181))
+    for numbers in ([4, 5], [2, 3], [1, 2, 3, 4, 5, 6]):
+        ran = job("mentality", export, topics=pd.DataFrame({"item": numbers, "topic": "A"}))
+        assert ran.result["province"]["respondents"] == 180
+        assert score(ran) == mean_of(rows[[f"Q{n}" for n in numbers]], 5)
+
+
+def test_an_unknown_label_is_reported_once_with_its_count_and_first_cell(job):
+    rows = survey().replace({item: {2: "meh"} for item in ITEMS})
+    marked = (rows[ITEMS] == "meh").stack()
+    row, column = marked.idxmax()
+    for each in (rows, rows.drop(columns="institution")):
+        with pytest.raises(InputError) as raised:
+            job("mentality", each, topics=TOPICS)
+        [line] = str(raised.value).splitlines()
+        assert re.search(
+            f'row {row + 2}, column {column}.* {marked.sum()}\\..*--label "meh=N"', line
+        )
 
 
 OLD, NEW = survey(seed=1).assign(year="2023/24"), survey().assign(year="2024/25")

@@ -5,9 +5,10 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from entreval.arrays import Floats, Integers
-from entreval.errors import Problems
+from entreval.errors import MOST_PROBLEMS_SHOWN, Problems
 from entreval.language import _
 from entreval.surveys.cells import SKIP_CODES, Cells, distinct_cells, rows_to_list
 from entreval.surveys.exports import quotable
@@ -51,25 +52,35 @@ def read_answers(
     means: bool = False,
     ordinal: bool = False,
     advice: str = "",
+    senders: pd.Series | None = None,
 ) -> Answers:
     """Read these columns of one questionnaire. Each cell that is no answer goes to `problems`.
 
-    Scales are told from the answers, unless `points` or earlier `scales` say. Numbers that stop
-    short of 5 or 7 are refused, unless only their order matters (`ordinal`).
+    Scales are told from the answers, unless `points` or earlier `scales` say. Numbers that seem to
+    be from a shorter scale than 5 or 7 are refused, unless only their order matters (`ordinal`).
     `skip` adds to `SKIP_CODES`, and `labels` to the known labels. Columns in `reverse` are turned
     round. With `means`, a column of mean scores may hold values between the points. `advice`
-    ends each fault's message.
+    ends each fault's message. An unknown label is reported once, or once for each of the rows'
+    `senders` if it is only a few senders' fault.
     """
     cells = {c: distinct_cells(table, c, (*SKIP_CODES, *skip)) for c in columns}
     own = {label_key(label): value for label, value in (labels or {}).items()}
     read = carry_scales(cells, scales, own) if scales else find_scales(cells, points, own, ordinal)
     values, faults = np.empty((len(table), len(columns)), order="F"), len(problems.errors)
+    unknown = {c: {} if ordinal else _unknown_labels(cells[c], read[c]) for c in columns}
+    _report_labels(table, cells, unknown, senders, problems)
     for at, column in enumerate(columns):
-        answers = _on_scale(table, column, cells[column], read[column], problems, means, advice)
+        answers = _on_scale(
+            table, column, cells[column], read[column], problems, means, advice, unknown[column]
+        )
         turned = read[column].points + 1 - answers if column in reverse else answers
         values[:, at] = turned[cells[column].index]
+    notes = _notes(cells, read, reverse)
     if not (points or scales or ordinal or len(problems.errors) > faults):
-        for code, short in early_ends(cells, read).items():
+        for (code, shorter), short in early_ends(cells, read).items():
+            if not shorter:
+                notes += (low_answers_note(listed(short), code),)
+                continue
             message = _(
                 "In {items}, many answers are {value} and hardly any is higher, so the scale may "
                 "end there. Say how many points it has, with --points or a study's survey_points.",
@@ -78,7 +89,60 @@ def read_answers(
             )
             problems.add(f"{message} {advice}".strip(), table.origin)
     found = tuple(read[column] for column in columns)
-    return Answers(tuple(columns), values, found, _notes(cells, read, reverse))
+    return Answers(tuple(columns), values, found, notes)
+
+
+def low_answers_note(where: str, end: int) -> str:
+    return _(
+        "In {where}, the answers stop at {end}, but do not pile up there. They were read as low "
+        "answers on the usual scale. If theirs was shorter, they score too low.",
+        where=where,
+        end=end,
+    )
+
+
+def _unknown_labels(cells: Cells, scale: Scale) -> dict[int, str]:
+    return {
+        at: quotable(word)
+        for at, word in cells.worded.items()
+        if word not in scale.labels and not re.match(SPREADSHEET_ERROR, word)
+    }
+
+
+def _report_labels(
+    table: Table,
+    cells: Mapping[str, Cells],
+    unknown: Mapping[str, Mapping[int, str]],
+    senders: pd.Series | None,
+    problems: Problems,
+) -> None:
+    parts = [
+        pd.DataFrame({"label": pd.Series(cells[c].index).map(labels).dropna(), "column": c})
+        for c, labels in unknown.items()
+        if labels
+    ]
+    if not parts:
+        return
+    found = pd.concat(parts).sort_index(kind="stable").reset_index(names="row")
+    owners = np.zeros(len(table), np.intp) if senders is None else pd.factorize(senders)[0]
+    found["sender"] = owners[found["row"]]
+    # A label that most senders use is the questionnaire's, and its fault is in nobody's row.
+    users = found.groupby("label")["sender"].transform("nunique")
+    found.loc[users > max((owners.max() + 1) / 2, 1), "sender"] = -1
+    alike = found.groupby(["label", "sender"], sort=False)
+    firsts = found.assign(cells=alike["row"].transform("size"))[alike.cumcount() == 0]
+    for first in firsts.groupby("sender").head(MOST_PROBLEMS_SHOWN).to_dict("records"):
+        message = _(
+            "“{value}” is not a known answer on this scale. Cells that hold it: {count:,}. Correct "
+            'them, or give its point N with --label "{value}=N" or under a study\'s [labels].',
+            value=first["label"],
+            count=first["cells"],
+        )
+        place = table.place(first["row"], first["column"])
+        if first["sender"] < 0:
+            problems.add(f"{place}: {message}")
+        else:
+            problems.add(message, place)
 
 
 def read_grades(table: Table, column: str, problems: Problems) -> Floats:
@@ -99,13 +163,14 @@ def _on_scale(
     problems: Problems,
     means: bool,
     advice: str = "",
+    reported: Collection[int] = (),
 ) -> Floats:
-    """The value of each distinct cell."""
+    """The value of each distinct cell. Those `reported` are known to have none."""
     values = cells.numbers + (1 - scale.first)
     if scale.descending:
         values = scale.points + 1 - values
     for at, word in cells.worded.items():
-        values[at] = scale.labels.get(word, -1)
+        values[at] = np.nan if at in reported else scale.labels.get(word, -1)
     between = values % 1 > 0
     if means and cells.counts[between].sum() > 0.1 * len(table):
         between[:] = False

@@ -38,16 +38,16 @@ _CHINESE_PAIRS = {"好": "差", "高": "低", "强": "弱", "有帮助": "没帮
 _OTHERS = {
     "0": "neutral|neither|undecided|not sure|unsure|uncertain|average|general|moderate|medium|"
     "so-so|ok|okay|一般|中立|中等|中|中性|不确定|不一定|说不清|说不准|无所谓|普通|还行|"
-    "一般般|既不同意也不反对",
+    "一般般|帮助一般|既不同意也不反对",
     "fair": "fair|satisfactory|acceptable|pass|合格|及格",
     "+extreme": "excellent|outstanding|优秀|优|extremely",
-    "+very": "very|very much",
+    "+very": "very|very much|帮助很大|帮助非常大",
     "+plain": "良好|良",
     "+moderate": "moderately",
     "+slight": "slightly|a little",
-    "-some": "below average",
-    "+some": "above average",
-    "-extreme": "terrible|awful|fail|not at all|不合格|不及格",
+    "-some": "below average|帮助不大|帮助较小|帮助很小|没什么帮助",
+    "+some": "above average|帮助较大|帮助比较大",
+    "-extreme": "terrible|awful|fail|not at all|不合格|不及格|毫无帮助",
     "never": "never|从不|从来不|从未|从来没有",
     "rarely": "rarely|seldom|很少|极少|较少",
     "occasionally": "occasionally|偶尔",
@@ -80,6 +80,8 @@ _ONE_SIDED = (
     "-plain -some, fair 0, +plain, +very, +extreme",
     "-plain -some, fair, 0, +plain, +very +extreme",
     _LOPSIDED,
+    # 没有帮助 and 帮助不大 are the two lowest points, as are 不满意 and 不太满意.
+    "-plain, -some, 0, +some +plain, +very +extreme",
     # Where no label is neutral, 基本满意 is the middle.
     "-very -extreme, -plain -some, +basic, +plain +some, +very +extreme",
     "-extreme -plain, +slight, +moderate +some +basic, +very, +extreme",

@@ -14,6 +14,8 @@ from entreval.surveys.cells import Cells
 _STRAY = 0.02
 # So many answers on one point, with none beyond, are no accident: in all items, and in one.
 _MANY, _MANY_IN_AN_ITEM = 20, 50
+# So many answers that a longer scale would have drawn are not missing by chance.
+_MISSED = 10
 
 
 @dataclass(frozen=True)
@@ -132,10 +134,26 @@ def stops_at_five(answers: ArrayLike, fives: ArrayLike, above: ArrayLike) -> Mas
     return np.asarray(many & np.equal(above, 0))
 
 
-def early_ends(cells: Mapping[str, Cells], scales: Mapping[str, Scale]) -> dict[int, list[str]]:
-    """The columns of bare numbers that stop short of their scales' tops, by the code they end on.
+def piles_up(last: ArrayLike, before: ArrayLike) -> Mask:
+    """Whether the last point used has clearly more answers than the one before it."""
+    return np.asarray(np.subtract(last, before) > 2 * np.sqrt(np.add(last, before)))
 
-    Such numbers may be from a shorter scale, or from students who thought little of the course.
+
+def _breaks_off(counts: Sequence[int]) -> bool:
+    """Whether counts that went on falling as these do would put many answers on the next point."""
+    third, second, last = [0, *counts][-3:]
+    fall = min(last / max(second, 1), 1)
+    steepening = min(fall * third / second, 1) if third and second else 1
+    return last * fall * steepening >= _MISSED
+
+
+def early_ends(
+    cells: Mapping[str, Cells], scales: Mapping[str, Scale]
+) -> dict[tuple[int, bool], list[str]]:
+    """The columns of bare numbers that stop short of their scales' tops.
+
+    Each is listed under the code that it ends on, and whether a shorter scale is the likelier
+    cause. The other cause is students who thought little of the course.
     """
     counts: dict[tuple[int, int], dict[str, list[int]]] = {}
     for column, each in cells.items():
@@ -144,7 +162,7 @@ def early_ends(cells: Mapping[str, Cells], scales: Mapping[str, Scale]) -> dict[
             codes = np.ceil(each.numbers)
             by_point = [int(each.counts[codes == first + at].sum()) for at in range(points)]
             counts.setdefault((first, points), {})[column] = by_point
-    ends: dict[int, list[str]] = {}
+    ends: dict[tuple[int, bool], list[str]] = {}
     for (first, points), columns in counts.items():
         whole = np.sum(list(columns.values()), axis=0)
         for at in range(1, points - 1):
@@ -152,6 +170,13 @@ def early_ends(cells: Mapping[str, Cells], scales: Mapping[str, Scale]) -> dict[
             everywhere = whole[at] >= max(_MANY, 100 * whole[at + 1 :].sum()) and whole[:at].any()
             for column, n in columns.items():
                 alone = n[at] >= max(_MANY_IN_AN_ITEM, 0.15 * sum(n)) and not any(n[at + 1 :])
-                if everywhere or (alone and any(n[:at])):
-                    ends.setdefault(first + at, []).append(column)
+                if everywhere:
+                    shorter = _breaks_off(whole[: at + 1].tolist())
+                elif not (alone and any(n[:at])):
+                    continue
+                elif at == points - 2:  # other items reach the top, and this one is next to it
+                    shorter = bool(piles_up(n[at], n[at - 1]))
+                else:
+                    shorter = _breaks_off(n[: at + 1])
+                ends.setdefault((first + at, shorter), []).append(column)
     return ends

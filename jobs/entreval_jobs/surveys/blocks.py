@@ -23,7 +23,7 @@ from entreval_jobs.reports.document import (
     percent,
 )
 from entreval_jobs.surveys.checks import Findings
-from entreval_jobs.surveys.notes import own_model_note, university_notes, warnings_of
+from entreval_jobs.surveys.notes import found_nothing, own_model_note, university_notes, warnings_of
 
 _METHODS = {
     "indices": N_("Forests and logit"),
@@ -46,6 +46,11 @@ def between(low: float | None, high: float | None, decimals: int = 2) -> str:
     return _("{low} to {high}", low=figure(low, decimals), high=figure(high, decimals))
 
 
+def _has_no_tqe(findings: Findings) -> bool:
+    """Forests that learned nothing give everyone the share of yes, with a narrow interval."""
+    return findings["kind"] == "quality" and found_nothing(findings)
+
+
 def headline(province: Findings, universities: Sequence[Findings]) -> list[str]:
     whole = province["scores"][0]
     lines = [
@@ -57,6 +62,13 @@ def headline(province: Findings, universities: Sequence[Findings]) -> list[str]:
             count=province["respondents"],
         )
     ]
+    if _has_no_tqe(province):
+        lines[0] = _(
+            N_("No usable TQE: {count:,} respondents are too few for the forests")
+            if province["too_small"]
+            else N_("No usable TQE: the model found nothing, in {count:,} respondents"),
+            count=province["respondents"],
+        )
     if metrics := province["model"].get("metrics"):
         areas = [f"{_(_METHODS[name])} {each['auc']:.3f}" for name, each in metrics.items()]
         lines.append(_("Held-out AUC: {areas}", areas=", ".join(areas)))
@@ -68,7 +80,9 @@ def headline(province: Findings, universities: Sequence[Findings]) -> list[str]:
 
 def opening(findings: Findings) -> list[Block]:
     whole = findings["scores"][0]
-    facts = [(_(_WHOLES[findings["kind"]]), figure(whole["score"]))]
+    facts = [
+        (_(_WHOLES[findings["kind"]]), figure(None if _has_no_tqe(findings) else whole["score"]))
+    ]
     if "membership" in findings and whole["score"] is not None:
         facts.append((_("Grade"), grade_of(whole["score"]).text))
     if whole["rank"]:

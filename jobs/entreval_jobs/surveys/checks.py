@@ -12,6 +12,7 @@ from entreval.surveys.patterns import answered_mean
 from entreval.surveys.reliability import reliability
 from entreval_jobs.surveys.design import Design
 from entreval_jobs.surveys.params import Check
+from entreval_jobs.surveys.remainders import exposed, without_exposed
 
 Findings = dict[str, Any]
 CHECKS: tuple[str, ...] = get_args(Check)
@@ -42,9 +43,16 @@ def _changes(rows: pd.DataFrame, design: Design) -> list[Findings]:
     """In points of the answer scale. A student number is one student within one university."""
     answers, after, found = design.answers(rows), rows["after"].to_numpy(), []
     people = (rows["person"] + "/" + rows["institution"]).where(rows["person"] != "", "")
+    homes = rows["institution"]
     for topic, group in design.topics.items():
         means = 1 + (design.points - 1) * answered_mean(answers[:, group], 1)
-        scores = pd.Series(means, pd.Index(people))
+        for wave in (~after, after):
+            means[wave & exposed(pd.Series(wave & ~np.isnan(means)), homes)] = np.nan
+        given = people.where(~np.isnan(means), "")
+        paired = (
+            (given != "") & after & given.isin(given[~after]) & ~given.where(after).duplicated()
+        )
+        scores = pd.Series(means, pd.Index(people.mask(paired & exposed(paired, homes), "")))
         if each := change(scores[~after], scores[after]):
             found.append({"topic": topic, **asdict(each)})
     return found
@@ -52,7 +60,8 @@ def _changes(rows: pd.DataFrame, design: Design) -> list[Findings]:
 
 def item_findings(rows: pd.DataFrame, design: Design) -> list[Findings]:
     """`mean` runs from 0 (all gave the worst answer) to 100."""
-    answers = design.answers(rows[rows["used"]])
+    rows = rows[rows["used"] & rows["counted"]]
+    answers = without_exposed(pd.DataFrame(design.answers(rows)), rows["institution"]).to_numpy()
     shown = (~np.isnan(answers)).sum(axis=0) >= FEWEST_STUDENTS
     means = np.where(shown, 100 * answered_mean(answers, 0), np.nan)
     return [

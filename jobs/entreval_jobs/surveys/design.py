@@ -55,7 +55,7 @@ class Design:
         again = [replace(i, name=i.column, aliases=(i.name, *i.aliases)) for i in self.items]
         return locate(again, export)
 
-    def read(self, export: Export, problems: Problems) -> Answers:
+    def read(self, export: Export, problems: Problems, senders: pd.Series | None = None) -> Answers:
         """Another file's answers, on the same scales."""
         items = self.located(export)
         return read_answers(
@@ -67,6 +67,7 @@ class Design:
             labels=self.labels,
             scales=self.scales,
             means=True,
+            senders=senders,
         )
 
     def to_json(self) -> dict[str, Any]:

@@ -10,6 +10,7 @@ import pandas as pd
 from entreval.arrays import Floats, Mask
 from entreval.errors import InputError, Place, Problem, Problems
 from entreval.language import _
+from entreval.privacy import FEWEST_STUDENTS
 from entreval.surveys import screening
 from entreval.surveys.answers import Answers, read_answers
 from entreval.surveys.exports import Export, open_export
@@ -23,19 +24,23 @@ from entreval_jobs.surveys.design import Design
 from entreval_jobs.surveys.identities import identities, universities
 from entreval_jobs.surveys.items import located, matching_notes
 from entreval_jobs.surveys.params import SurveyParams
-from entreval_jobs.surveys.scales import mostly_on_five, refuse_shorter_scale
+from entreval_jobs.surveys.remainders import exposed
+from entreval_jobs.surveys.scales import low_answers, mostly_on_five, refuse_shorter_scale
 from entreval_jobs.surveys.selection import of_one_year, without_deleted
 from entreval_jobs.unit import Unit
 
 
 @dataclass(frozen=True)
 class Intake:
-    """`reading` says how the answers were read; `notes` what was left out."""
+    """`reading` says how the answers were read; `notes` what was left out; `cautions` what is
+    in doubt.
+    """
 
     design: Design
     rows: pd.DataFrame
     reading: list[str]
     notes: list[str]
+    cautions: list[str]
 
 
 @dataclass(frozen=True)
@@ -74,14 +79,23 @@ def take_in(params: SurveyParams, unit: Unit, own_items: Callable[[], list[Item]
         before = _take_before(params, unit, design, open_export(params.before, expected), notes)
         rows = pd.concat([rows, before], ignore_index=True)
         rows = rows[~rows["institution"].isin(list(unit.outcome.set_aside))]
-    if not params.points and not rows["after"].all():
-        for after, path in ((False, params.before or params.survey), (True, params.survey)):
-            answers = design.answers(rows[rows["after"] == after])
-            refuse_shorter_scale(answers, design, Place(path.name))
+    cautions = [] if params.points else _compare_scales(params, rows, design)
     rows = _marked_for_use(rows, design, notes)
     if not rows["used"].any():
         raise InputError(Problem(_("No response is left to score."), export.table.origin))
-    return Intake(design, rows, [*read.answers.notes, *matching_notes(items)], notes)
+    return Intake(design, rows, [*read.answers.notes, *matching_notes(items)], notes, cautions)
+
+
+def _compare_scales(params: SurveyParams, rows: pd.DataFrame, design: Design) -> list[str]:
+    """Refuse a wave on a shorter scale, and note the universities or wave that may be on one."""
+    answers, after = design.answers(rows), rows["after"].to_numpy()
+    cautions = low_answers(answers, design, rows["institution"])
+    if after.all():
+        return cautions
+    for wave, path in ((~after, params.before or params.survey), (after, params.survey)):
+        refuse_shorter_scale(answers[wave], design, Place(path.name))
+    waves = rows["after"].map({False: _("the earlier wave"), True: _("the later wave")})
+    return cautions + low_answers(answers, design, waves)
 
 
 def _take_before(
@@ -95,7 +109,7 @@ def _take_before(
 
     def read(part: Export, institutions: pd.Series) -> _Read:
         problems, after = Problems(), np.zeros(len(institutions), bool)
-        answers = design.read(part, problems)
+        answers = design.read(part, problems, institutions)
         return _responses(part, design.items, answers, institutions, student, after, problems)
 
     return _read_sound(unit, export, by, read, notes).rows
@@ -152,6 +166,7 @@ def _read_survey(
         skip=params.skip,
         labels=params.labels,
         means=True,
+        senders=institutions,
         advice=_("To read the whole survey otherwise, see --points, --skip and --label."),
     )
     answers = read(points=params.points)
@@ -217,6 +232,14 @@ def _marked_for_use(rows: pd.DataFrame, design: Design, notes: list[str]) -> pd.
         used=rows["after"] & ~dropped,
         person=people.where(rows["person"] != "", ""),
     )
+    rows["counted"] = ~exposed(rows["used"], rows["institution"])
+    if not rows["counted"].all():
+        message = _(
+            "The figures for all respondents leave out the universities with fewer than {count}, "
+            "whose own figures would otherwise follow by subtraction.",
+            count=FEWEST_STUDENTS,
+        )
+        notes.append(message)
     content = rows.filter(regex=r"^(institution|outcome|a\d+)$").assign(institution="")
     hashes = pd.util.hash_pandas_object(content, index=False)
     order = np.lexsort([pd.factorize(rows["institution"], sort=True)[0], hashes])

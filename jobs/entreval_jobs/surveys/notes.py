@@ -37,19 +37,35 @@ def university_notes(universities: Sequence[Findings]) -> list[str]:
 
 def warnings_of(findings: Findings) -> list[str]:
     """What changes how the scores should be read."""
-    return [*_about_the_model(findings), *_about_the_answers(findings)]
+    return [
+        *findings.get("cautions", []),
+        *_about_the_model(findings),
+        *_about_the_answers(findings),
+    ]
+
+
+def found_nothing(findings: Findings) -> bool:
+    return findings.get("province_informative", findings.get("informative")) is False
 
 
 def _about_the_model(findings: Findings) -> list[str]:
     warnings = []
-    if findings.get("province_informative", findings.get("informative")) is False:
+    if found_nothing(findings) and findings.get("too_small"):
+        warnings.append(
+            _(
+                "The sample is too small for the forests, which need about 100 responses. Do not "
+                "use the indices or TQE; no university is ranked. Collect more responses, or run "
+                "mentality with a table of these topics, which scores the answers themselves."
+            )
+        )
+    elif found_nothing(findings):
         nothing = _(
             "The model found nothing: on answers that it had not seen, it predicted the outcome "
             "no better than chance."
         )
         unranked = _("Its indices say nothing about quality, so no university is ranked.")
         warnings.append(f"{nothing} {unranked}" if findings["kind"] == "quality" else nothing)
-    if findings.get("too_small"):
+    elif findings.get("too_small"):
         warnings.append(
             _("Each leaf holds 20 respondents, so on fewer than 100 the forests can learn little.")
         )
@@ -69,7 +85,7 @@ def _about_the_model(findings: Findings) -> list[str]:
                 "Say which answers are good with --positive or --cut."
             )
         )
-    if findings.get("derived"):
+    if findings.get("derived") and findings["outcome"]:
         warnings.append(
             _(
                 "The labels are derived from the fuzzy score, as in the paper. The models only "

@@ -47,8 +47,7 @@ def apply_model(
         institutions = universities(export, by or "")
         rows = identities(export, institutions, export.student_like(design.student), problems)
         problems.raise_any()
-        # Rows picked for their low answers have no 5 either, and predict has no --points.
-        refuse_shorter_scale(answers, design, export.table.origin, ends=[5])
+        refuse_shorter_scale(answers, design, export.table.origin, predicting=True)
         rows, predicted = rows.reset_index(drop=True), columns(answers, design, arrays)
     for name, at in rows.groupby("institution").indices.items():
         if name and (model := folder / grouping.folder_of(name) / MODEL).is_file():

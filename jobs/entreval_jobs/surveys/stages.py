@@ -26,6 +26,7 @@ from entreval_jobs.surveys.identities import who
 from entreval_jobs.surveys.intake import Intake
 from entreval_jobs.surveys.notes import university_notes, warnings_of
 from entreval_jobs.surveys.params import SurveyParams
+from entreval_jobs.surveys.remainders import without_exposed
 from entreval_jobs.surveys.standing import standings
 from entreval_jobs.unit import Unit
 
@@ -55,11 +56,13 @@ def write_pooled(
     unit.output("model.npz")
     save_model(unit.output(MODEL), method.kind, design.to_json(), arrays)
     _write_respondents(method, rows, design, unit.output("respondents.csv"))
-    scores = rows[design.score_columns].where(rows["used"], axis=0)
+    scored = rows[design.score_columns].where(rows["used"] & rows["counted"], axis=0)
+    scores = without_exposed(scored, rows["institution"])
     names = [method.whole, *design.topics]
     whole = standings(scores, pd.Series("", rows.index), names, unit.seed, [False] * len(names))[""]
-    province = _findings(method, rows, design, whole) | found
-    write_json(province | {"reading": intake.reading}, unit.scratch(FINDINGS))
+    province = _findings(method, rows[rows["counted"]], design, whole) | found
+    province |= {"reading": intake.reading, "cautions": intake.cautions}
+    write_json(province, unit.scratch(FINDINGS))
     write_json(intake.notes, unit.scratch("notes.json"))
     if design.by:
         grouping.split(unit, rows["institution"], rows)
@@ -106,7 +109,8 @@ def visit_university(
         findings = _findings(method, rows, design, scores) | found
         province = unit.earlier_json(FINDINGS)
         findings["province_informative"] = province["informative"]
-        findings |= {name: True for name in ("opposed", "upside_down") if province.get(name)}
+        flags = ("opposed", "upside_down", "too_small")
+        findings |= {name: True for name in flags if province.get(name)}
         _write_respondents(method, rows, design, grouping.own_output(unit, "respondents.csv"))
         if arrays:
             grouping.own_output(unit, "model.npz")

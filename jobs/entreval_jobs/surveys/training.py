@@ -7,12 +7,10 @@ import numpy as np
 import pandas as pd
 
 from entreval.arrays import Floats, Mask
-from entreval.errors import InputError
 from entreval.language import _
 from entreval.surveys.metrics import measure, predicts_better, roc_curve
 from entreval_jobs.surveys.checks import Findings
 from entreval_jobs.surveys.design import Design
-from entreval_jobs.unit import Unit
 
 FEWEST_POOLED, FEWEST_OWN, FEWEST_IN_A_CLASS = 30, 100, 10
 # On thousands of rows, a lead in AUC that matters to nobody still passes a test.
@@ -20,7 +18,7 @@ _LEAD_WORTH_TELLING = 0.01
 
 
 def trainable(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows[rows["used"] & rows["outcome"].notna()]
+    return rows[rows["used"] & rows["counted"] & rows["outcome"].notna()]
 
 
 def outcome_of(rows: pd.DataFrame) -> Mask:
@@ -34,18 +32,19 @@ def obstacle(outcome: Mask, fewest: int = FEWEST_OWN) -> str | None:
     return "one-class" if min(outcome.sum(), (~outcome).sum()) < FEWEST_IN_A_CLASS else None
 
 
-def need_enough(outcome: Mask, design: Design, unit: Unit) -> None:
-    """The faults of the universities that were set aside are told too, as they may be the cause."""
-    if obstacle(outcome, FEWEST_POOLED):
-        message = _(
-            "A model needs {rows} responses with an outcome, and {each} on each side. "
-            "There are {yes:,} yes and {no:,} no.",
-            rows=FEWEST_POOLED,
-            each=FEWEST_IN_A_CLASS,
-            yes=outcome.sum(),
-            no=(~outcome).sum(),
-        )
-        raise InputError(f"{message} {design.outcome}", *unit.outcome.set_aside.values())
+def shortfall(outcome: Mask, design: Design) -> str:
+    """What these outcomes lack for a pooled model; "" if nothing."""
+    if not obstacle(outcome, FEWEST_POOLED):
+        return ""
+    message = _(
+        "A model needs {rows} responses with an outcome, and {each} on each side. "
+        "There are {yes:,} yes and {no:,} no.",
+        rows=FEWEST_POOLED,
+        each=FEWEST_IN_A_CLASS,
+        yes=outcome.sum(),
+        no=(~outcome).sum(),
+    )
+    return f"{message} {design.outcome}"
 
 
 def model_findings(

@@ -19,9 +19,9 @@ from entreval_jobs.surveys.design import Arrays, Design
 from entreval_jobs.surveys.intake import take_in
 from entreval_jobs.surveys.training import (
     model_findings,
-    need_enough,
     obstacle,
     outcome_of,
+    shortfall,
     trainable,
 )
 from entreval_jobs.unit import Unit
@@ -39,7 +39,7 @@ def _profile_findings(params: MentalityParams, rows: pd.DataFrame, design: Desig
     total = sum(item.weight for item in design.items)
     items = zip(item_findings(rows, design), design.items, strict=True)
     return {
-        "membership": rows.loc[rows["used"], MEMBERSHIPS].mean().tolist(),
+        "membership": rows.loc[rows["used"] & rows["counted"], MEMBERSHIPS].mean().tolist(),
         "items": [found | {"weight": item.weight / total} for found, item in items],
         "derived": params.compare and not params.target,
         "model": {"status": "none"},
@@ -70,13 +70,15 @@ def pool(params: MentalityParams, unit: Unit) -> None:
         )
     found = _profile_findings(params, rows, design) | {"informative": None}
     if found["derived"]:
-        scores = rows["s0"].where(rows["used"]).round(9).to_numpy()
+        scores = rows["s0"].where(rows["used"] & rows["counted"]).round(9).to_numpy()
         halves = cut_scale(_("Mentality score"), scores, params.cut)
         rows["outcome"], design = halves.yes, replace(design, outcome=halves.rule)
     arrays: Arrays = {}
+    known = trainable(rows)
+    if design.outcome and (lack := shortfall(outcome_of(known), design)):
+        intake.cautions.append(_("No model was fitted, so there are only profiles.") + f" {lack}")
+        design = replace(design, outcome="")
     if design.outcome:
-        known = trainable(rows)
-        need_enough(outcome_of(known), design, unit)
         comparison, model = _compare(params, known, design, unit.seed)
         found |= {"model": model, "informative": model["informative"]}
         chances = comparison.predictor.probability(design.answers(rows))

@@ -5,6 +5,7 @@ from importlib import import_module
 from typing import Any
 
 from entreval.language import N_, _
+from entreval.privacy import FEWEST_STUDENTS
 from entreval.study.model import Study
 from entreval.study.opinions import known_institutions
 from entreval.study.snapshot import SNAPSHOT, load_snapshot
@@ -12,8 +13,9 @@ from entreval.tables.text import key, listed
 from entreval_jobs import grouping
 from entreval_jobs.kinds.evaluate import reporting, stages
 from entreval_jobs.kinds.province import ProvinceParams
+from entreval_jobs.kinds.province.options import as_settings
 from entreval_jobs.kinds.province.parts import PARTS, PLAN, is_running
-from entreval_jobs.reports.document import Block, Bullets, Note, Section, Text
+from entreval_jobs.reports.document import Block, Bullets, Note, Section, Table, Text, percent
 from entreval_jobs.results import RESULT, write_json
 from entreval_jobs.unit import Unit
 
@@ -27,7 +29,7 @@ _TITLES = {
 _SURVEYS = ("quality", "mentality")
 # A survey's first sections give its scores, and its ranking or drivers.
 _SURVEY_SECTIONS = 2
-_NOTES_SHOWN = 5
+_NOTES_SHOWN = _RULES_SHOWN = 5
 _NAMES = "names.json"
 
 
@@ -38,8 +40,24 @@ def _findings_of(part: str, institution: str) -> str:
 def _survey_blocks(part: str, findings: dict[str, Any]) -> list[Block]:
     blocks = import_module(f"entreval_jobs.kinds.{part}.report").findings_blocks(findings)
     sections = [block for block in blocks if isinstance(block, Section)]
-    notes = [block for block in blocks if isinstance(block, Note)]
-    return [*notes, *sections[:_SURVEY_SECTIONS]]
+    notes = [replace(b, text=as_settings(part, b.text)) for b in blocks if isinstance(b, Note)]
+    rule = findings.get("outcome")
+    outcome = [Text(_("The outcome: {rule}", rule=as_settings(part, rule)))] if rule else []
+    return [*outcome, *notes, *sections[:_SURVEY_SECTIONS]]
+
+
+def _rule_blocks(tree: dict[str, Any]) -> list[Block]:
+    """The outcome and its widest rules, which neither describe nor leave over a small group."""
+    rules = sorted((r for r in tree["rules"] if r["rows"]), key=lambda r: -r["rows"])[:_RULES_SHOWN]
+    if 0 < tree["rows"] - sum(rule["rows"] for rule in rules) < FEWEST_STUDENTS:
+        rules = rules[:-1]
+    rows = [[r["if"], r["then"], f"{r['rows']:,}", percent(r["confidence"], 1)] for r in rules]
+    caption = _(
+        "The widest rules. Confidence is the share of a rule's rows that it gets right. Rules show "
+        "what goes with the outcome, and not what causes it."
+    )
+    table = Table([_("If"), _("Then"), _("Rows"), _("Confidence")], rows, "llrr", caption)
+    return [Text(_("The outcome: {rule}", rule=tree["target"])), *([table] if rows else [])]
 
 
 def _province_section(part: str, unit: Unit) -> Section:
@@ -59,9 +77,11 @@ def _province_section(part: str, unit: Unit) -> Section:
         universities = list(map(unit.earlier_json, files))
         blocks += _survey_blocks(part, result["province"] | {"universities": universities})
     else:
-        blocks += map(Note, result["notes"][:_NOTES_SHOWN])
+        blocks += _rule_blocks(result) if part == "tree" else []
+        blocks += (Note(as_settings(part, note)) for note in result["notes"][:_NOTES_SHOWN])
     file = f"{part}/report.html"
     text = _("These findings enter no grade. Their full report is {file}.", file=file)
+    text += " " + _("That file is in the draft, and a published edition leaves it out.")
     return Section(_(_TITLES[part]), [*blocks, Text(text)])
 
 

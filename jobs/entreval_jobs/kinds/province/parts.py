@@ -12,6 +12,7 @@ from entreval.errors import InputError
 from entreval_jobs.execution import execute
 from entreval_jobs.kind import Params, Queue, Source, Stage
 from entreval_jobs.kinds import load_kind
+from entreval_jobs.kinds.province.options import as_settings
 from entreval_jobs.unit import Task, Unit, Workspace
 
 if TYPE_CHECKING:
@@ -57,11 +58,11 @@ def _as_part(part: str, stage: Stage[Any], first: bool) -> Stage[ProvinceParams]
         try:
             outcome = execute(stage, params, unit.task, _inside(part, unit), unit.folder)
         except InputError as error:
-            unit.set_aside(part, str(error))
+            unit.set_aside(part, as_settings(part, str(error)))
             return
         unit.outcome.files.update(outcome.files)
         for institution, reason in outcome.set_aside.items():
-            unit.set_aside(f"{part}: {institution}", reason)
+            unit.set_aside(f"{part}: {institution}", as_settings(part, reason))
 
     def queue(province: ProvinceParams) -> Queue:
         return "spark" if first and part in ON_ENGINE and province.engine == "spark" else "default"

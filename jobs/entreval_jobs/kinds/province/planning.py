@@ -1,20 +1,25 @@
 """The first stage: refuse a bad study before any model is trained, and decide which jobs run."""
 
 import shutil
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+import pandas as pd
 from pydantic import ValidationError
 
 from entreval.errors import InputError, Place, Problem, Problems
 from entreval.language import _
 from entreval.scoring.scorecard import score_year
+from entreval.study.indicators import match_headers
 from entreval.study.loading import read_study
+from entreval.study.scheme import Scheme
 from entreval.study.snapshot import SNAPSHOT, is_snapshot, save_snapshot
 from entreval.study.source import SETTINGS_FILE, Source, open_source
 from entreval.study.years import read_years, year_of
-from entreval.surveys.exports import export_of
-from entreval.surveys.questionnaires import mentality_items
+from entreval.surveys.exports import Export, export_of
+from entreval.surveys.questionnaires import mentality_items, quality_items
+from entreval.surveys.topics import read_topics
 from entreval.tables.table import Table
 from entreval.tables.writing import write_csv
 from entreval.validation import reason_of
@@ -22,9 +27,13 @@ from entreval_jobs import kind
 from entreval_jobs.engines import chosen_engine
 from entreval_jobs.kinds import load_kind
 from entreval_jobs.kinds.province import ProvinceParams
+from entreval_jobs.kinds.province.options import takes_list
 from entreval_jobs.kinds.province.parts import ON_ENGINE, PLAN
 from entreval_jobs.results import write_json
+from entreval_jobs.surveys.remainders import exposed
 from entreval_jobs.unit import Unit
+
+_OWN_ITEMS = {"quality": quality_items, "mentality": mentality_items}
 
 
 def plan(params: ProvinceParams, unit: Unit) -> None:
@@ -34,17 +43,22 @@ def plan(params: ProvinceParams, unit: Unit) -> None:
         study = read_study(source, year=params.year)
         year = score_year(study, study.year(params.year)).year
         save_snapshot(study, unit.scratch(SNAPSHOT))
-        planner = _Planner(source, params, unit, year_of(year.label))
+        planner = _Planner(source, study.scheme, params, unit, year_of(year.label))
         write_json(planner.plan() | {"inputs": source.hashes}, unit.scratch(PLAN))
+
+
+def _column(export: Export, *names: str) -> str | None:
+    return next(filter(None, map(export.find, names)), None)
 
 
 class _Planner:
     def __init__(
-        self, source: Source, params: ProvinceParams, unit: Unit, year: int | None
+        self, source: Source, scheme: Scheme, params: ProvinceParams, unit: Unit, year: int | None
     ) -> None:
         self.source, self.params, self.unit, self.year = source, params, unit, year
         self.copies: dict[str, tuple[str, Path]] = {}
         self.notes: list[str] = []
+        self.scheme = scheme
 
     def plan(self) -> dict[str, Any]:
         source, settings, problems = self.source, self.source.settings, Problems()
@@ -75,7 +89,19 @@ class _Planner:
         for part, (tables, options) in wanted.items():
             with problems.gathering():
                 if has_data[part]:
-                    parts[part] = self._values(part, tables, dict(options))
+                    given = {
+                        name: [value]
+                        if takes_list(part, name) and not isinstance(value, list)
+                        else value
+                        for name, value in options.items()
+                    }
+                    parts[part] = values = self._values(part, tables, given)
+                    if survey is None:
+                        continue
+                    if part in _OWN_ITEMS and (tables | given)["survey"] == "survey":
+                        values |= self._read_as_graded(part, values, export_of(survey))
+                    elif part == "tree" and (tables | given)["table"] == "survey":
+                        values |= self._tree_on_survey(values, survey)
         problems.raise_any()
         return {"parts": parts, "notes": self.notes}
 
@@ -89,6 +115,41 @@ class _Planner:
             table = table.take(years == self.year)
             self._write("survey", table)
         return table if len(table) else None
+
+    def _read_as_graded(self, part: str, values: dict[str, Any], export: Export) -> dict[str, Any]:
+        """The study's scale, labels and reversed items, as a survey job's options."""
+        settings = self.source.settings
+        labels = [f"{label}={n}" for label, n in settings.labels.items() if label and 1 <= n <= 11]
+        leaves = {leaf.code: leaf for leaf in self.scheme.leaves}
+        headed = match_headers(export.table.columns, leaves, settings)
+        turned = [
+            headed.get(name) or _column(export, *settings.headers(name), name)
+            for name in settings.reversed_items
+        ]
+        items: set[str | None] = set()
+        with suppress(InputError):  # the job itself reports a faulty table of topics
+            files = dict(self.copies.values())
+            own = read_topics(files[values["topics"]]) if "topics" in values else _OWN_ITEMS[part]()
+            items = {_column(export, item.name, *item.aliases) for item in own}
+        return {
+            "points": values.get("points", settings.survey_points),
+            "label": [*labels, *values.get("label", [])],
+            "reverse": [*(c for c in turned if c and c in items), *values.get("reverse", [])],
+        }
+
+    def _tree_on_survey(self, values: dict[str, Any], survey: Table) -> dict[str, Any]:
+        """A tree names questions as a survey job does, and omits the same small universities."""
+        export, found = export_of(survey), dict[str, Any]()
+        for name in load_kind("tree").params.marked(kind.ColumnOf).keys() & values.keys():
+            given = values[name]
+            columns = [export.find(n) or n for n in (given if isinstance(given, list) else [given])]
+            found[name] = columns if isinstance(given, list) else columns[0]
+        if by := self.source.settings.find(survey, "institution") or export.institution():
+            homes = survey.texts(by) if by in survey.columns else pd.Series("", survey.cells.index)
+            if (hidden := exposed(homes != "", homes) & (homes != "")).any():
+                self._write("tree/survey", survey.take(~hidden.to_numpy()))
+                found["table"] = self.copies["tree/survey"][0]
+        return found
 
     def _institution_in(self, name: str) -> str | None:
         entry = self.source.entry(name)

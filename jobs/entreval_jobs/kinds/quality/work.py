@@ -5,7 +5,8 @@ from dataclasses import asdict, replace
 import numpy as np
 import pandas as pd
 
-from entreval.language import N_
+from entreval.errors import InputError
+from entreval.language import N_, _
 from entreval.surveys.logit import held_out_logit
 from entreval.surveys.metrics import measure
 from entreval.surveys.patterns import answered_mean, filled
@@ -21,9 +22,9 @@ from entreval_jobs.surveys.intake import take_in
 from entreval_jobs.surveys.training import (
     FEWEST_OWN,
     model_findings,
-    need_enough,
     obstacle,
     outcome_of,
+    shortfall,
     trainable,
 )
 from entreval_jobs.unit import Unit
@@ -61,7 +62,13 @@ def pool(params: QualityParams, unit: Unit) -> None:
     intake = take_in(params, unit, quality_items)
     design, rows = intake.design, intake.rows
     known = trainable(rows)
-    need_enough(outcome_of(known), design, unit)
+    if lack := shortfall(outcome_of(known), design):
+        advice = _(
+            "There are no indices without one. To score the answers themselves, run mentality "
+            "with a table of these topics."
+        )
+        # The faults of the universities that were set aside may be the cause.
+        raise InputError(f"{lack} {advice}", *unit.outcome.set_aside.values())
     model, found = _train(rows, design, POOLED_TREES, unit.seed)
     indices = np.empty((len(rows), len(design.topics)))
     indices[known.index] = model.indices_
