@@ -56,6 +56,10 @@ def test_a_group_under_ten_is_suppressed_everywhere(province):
     assert set(own) == {"format", "kind", "institution", "suppressed"}
 
 
+def figures(ran, name):
+    return json.loads(ran.text(name), parse_float=lambda text: round(float(text), 8))
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_no_figure_of_the_province_depends_on_a_withheld_university(job, kind):
     rows = questionnaire(kind, 7, 20)
@@ -64,8 +68,10 @@ def test_no_figure_of_the_province_depends_on_a_withheld_university(job, kind):
         job(kind, each, target="outcome") for each in (rows, rows.query("institution != 'U001'"))
     )
     assert "U001" in ran.text("scores.csv")
-    assert ran.result["province"] | {"change": []} == without.result["province"] | {"change": []}
-    for name in ("items.csv", "change.csv", "universities/U002/findings.json"):
+    assert figures(ran, "result.json")["province"] == figures(without, "result.json")["province"]
+    own = "universities/U002/findings.json"
+    assert figures(ran, own) == figures(without, own)
+    for name in ("items.csv", "change.csv"):
         assert ran.text(name) == without.text(name)
     assert "by subtraction" in ran.text("report.html")
 
