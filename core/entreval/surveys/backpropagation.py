@@ -5,8 +5,9 @@ need only products with J and with Jᵀ, each of which costs one pass through th
 J nor JᵀJ is ever formed.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
-from scipy.sparse.linalg import LinearOperator, cg
 
 from entreval.arrays import Floats
 from entreval.surveys.network import Reals, layers, squared_errors, summed
@@ -55,26 +56,39 @@ def gradient_of(weights: Floats, inputs: Reals, targets: Reals) -> Floats:
 
 def _step(jacobian: Jacobian, scale: float, gradient: Reals, ridge: float) -> Reals:
     """The damped Gauss–Newton step, where each of the Jacobian's rows stands for `scale` rows."""
+    # SciPy's `cg` spends as long on its wrappers as a small network does on the products.
+    step, left = np.zeros_like(gradient), -gradient
+    direction, size = left, float(left @ left)
+    enough = _SOLVER_TOLERANCE**2 * size
+    for _round in range(_SOLVER_STEPS):
+        curved = scale * jacobian.back(jacobian.times(direction)) + ridge * direction
+        if (curvature := float(direction @ curved)) <= 0:
+            break
+        step += size / curvature * direction
+        left = left - size / curvature * curved
+        before, size = size, float(left @ left)
+        if size <= enough:
+            break
+        direction = left + size / before * direction
+    return step
 
-    def curved(step: Reals) -> Reals:
-        return scale * jacobian.back(jacobian.times(step)) + ridge * step
 
-    system = LinearOperator((len(gradient),) * 2, curved, dtype=gradient.dtype)
-    return np.asarray(cg(system, -gradient, rtol=_SOLVER_TOLERANCE, maxiter=_SOLVER_STEPS)[0])
+def descent(
+    weights: Floats, inputs: Reals, targets: Reals, decay: float
+) -> Iterator[tuple[Floats, float]]:
+    """The weights and their cost, at first and after each step, until no step lowers the cost.
 
-
-def levenberg_marquardt(
-    weights: Floats, inputs: Reals, targets: Reals, *, decay: float, steps: int, tol: float
-) -> tuple[Floats, int]:
-    """Minimise the squared error plus `decay` times the squared weights. Also counts the steps."""
+    The cost is the squared error plus `decay` times the squared weights.
+    """
 
     def cost_of(weights: Floats) -> float:
         return float(squared_errors(weights[None], inputs, targets)[0] + decay * weights @ weights)
 
     sample = np.ascontiguousarray(inputs[:, :: -(-len(targets) // _ROWS_FOR_CURVATURE)])
     scale = len(targets) / sample.shape[1]
-    cost, damping, calm = cost_of(weights), _DAMPING, 0
-    for step in range(1, steps + 1):
+    cost, damping = cost_of(weights), _DAMPING
+    while True:
+        yield weights, cost
         gradient = (gradient_of(weights, inputs, targets) + decay * weights).astype(inputs.dtype)
         jacobian = Jacobian(weights, sample)
         while True:
@@ -82,9 +96,22 @@ def levenberg_marquardt(
             if (tried := cost_of(trial)) < cost:
                 break
             if (damping := damping * _RAISE) > _MOST_DAMPING:
-                return weights, step
-        calm = calm + 1 if cost - tried < tol * cost else 0
+                return
         weights, cost, damping = trial, tried, max(damping / _LOWER, 1e-6)
+
+
+def levenberg_marquardt(
+    weights: Floats, inputs: Reals, targets: Reals, *, decay: float, steps: int, tol: float
+) -> tuple[Floats, int]:
+    """Descend until a few steps in a row each gain under `tol` of the cost. Also counts steps."""
+    path, calm = descent(weights, inputs, targets, decay), 0
+    weights, before = next(path)
+    for step in range(1, steps + 1):
+        if (reached := next(path, None)) is None:
+            return weights, step
+        weights, cost = reached
+        calm = calm + 1 if before - cost < tol * before else 0
         if calm == _CALM_STEPS:
             return weights, step
+        before = cost
     return weights, steps

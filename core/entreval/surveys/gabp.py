@@ -25,8 +25,11 @@ class GABPClassifier(ClassifierMixin, BaseEstimator):
     The GA scores its networks on one random sample of `ga_rows` rows, or on all if that is None.
     `decay` weighs the squared weights against the squared error; "auto" picks it on a fifth of
     the rows, and 0 is the method as published. More than two classes get a network each.
+    Training ends after `max_iter` steps, or three in a row that each gain under `tol` of the cost.
+    NaN is refused.
 
-    After `fit`, `ga_errors_` holds the GA's least mean squared error by network and generation.
+    After `fit`, `decay_` holds each network's decay, `n_iter_` the most steps that one took, and
+    `ga_errors_` the GA's least mean squared error by network and generation.
     """
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
@@ -78,8 +81,8 @@ class GABPClassifier(ClassifierMixin, BaseEstimator):
         settings = Settings(**{each.name: getattr(self, each.name) for each in fields(Settings)})
         wanted = self.classes_[1:] if len(self.classes_) == 2 else self.classes_
         learnt = [learn(values, labels == label, settings, rng) for label in wanted]
-        self.networks_, steps, errors = zip(*learnt, strict=True)
-        self.n_iter_, self.ga_errors_ = max(steps), np.array(errors)
+        self.networks_, decays, steps, errors = zip(*learnt, strict=True)
+        self.decay_, self.n_iter_, self.ga_errors_ = np.array(decays), max(steps), np.array(errors)
         return self
 
     def predict_proba(self, X: ArrayLike) -> Floats:

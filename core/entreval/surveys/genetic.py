@@ -5,10 +5,11 @@ from collections.abc import Callable
 import numpy as np
 
 from entreval.arrays import Floats
+from entreval.surveys.network import Reals
 
 
 def evolve(
-    errors_of: Callable[[Floats], Floats],
+    errors_of: Callable[[Reals], Floats],
     genes: int,
     rng: np.random.Generator,
     *,
@@ -16,13 +17,14 @@ def evolve(
     generations: int,
     crossover: float,
     mutation: float,
-) -> tuple[Floats, Floats]:
+) -> tuple[Reals, Floats]:
     """The best chromosome, and the least error in each generation.
 
     Genes are real numbers from -1 to 1, and fitness is 1 / error. Parents are chosen by roulette
     and crossed arithmetically; a mutation draws one gene afresh. The best always survives.
     """
-    population = rng.uniform(-1, 1, (size, genes))
+    # Networks are scored in single precision, so more would only slow the breeding.
+    population = rng.uniform(-1, 1, (size, genes)).astype(np.float32)
     errors = errors_of(population)
     least, pairs = [errors.min()], size // 2
     for _generation in range(generations):
@@ -31,14 +33,17 @@ def evolve(
         children = population[parents]
         mothers, fathers = children[:pairs], children[pairs : 2 * pairs]
         blend = rng.random((pairs, 1)) * (rng.random((pairs, 1)) < crossover)
-        exchanged = blend * (fathers - mothers)
+        exchanged = fathers - mothers
+        exchanged *= blend.astype(np.float32)
         mothers += exchanged
         fathers -= exchanged
         mutants = np.flatnonzero(rng.random(size) < mutation)
         children[mutants, rng.integers(genes, size=len(mutants))] = rng.uniform(-1, 1, len(mutants))
         parents[-1] = errors.argmin()
         children[-1] = population[parents[-1]]
-        changed = (children != population[parents]).any(axis=1)
+        changed = np.zeros(size, bool)
+        changed[: 2 * pairs] = np.tile(exchanged.any(axis=1), 2)
+        changed[mutants], changed[-1] = True, False
         population, errors = children, errors[parents]
         if changed.any():
             errors[changed] = errors_of(children[changed])

@@ -34,6 +34,17 @@ def layers(weights: Reals, inputs: Reals) -> tuple[Reals, Reals]:
     return active, np.tanh((weights[:, None, -hidden - 1 : -1] @ active)[:, 0] + weights[:, -1:])
 
 
+def stretched(weights: Floats, inputs: int) -> Floats:
+    """The network with hidden units from gentle to steep, and an output far from its limits.
+
+    `inputs` counts the row of ones. Each unit keeps its boundary.
+    """
+    hidden = (len(weights) - 1) // (inputs + 1)
+    incoming = weights[: -hidden - 1].reshape(hidden, inputs)
+    factors = np.linspace(4, 1, hidden) / np.linalg.norm(incoming, axis=1)
+    return np.append(incoming * factors[:, None], 0.3 * weights[-hidden - 1 :])
+
+
 def summed(part: Callable[[slice], Reals], rows: int, cells_a_row: int) -> Floats:
     """The sum of `part` over blocks of rows, in an order that no thread count changes."""
     block = max(_BLOCK_CELLS // cells_a_row, 64)
@@ -72,9 +83,9 @@ class Network:
         return (output + 1) / 2
 
 
-def squared_errors(population: Floats, inputs: Reals, targets: Reals) -> Floats:
+def squared_errors(population: Reals, inputs: Reals, targets: Reals) -> Floats:
     """Each network's sum of squared errors. The whole population is scored in one pass."""
-    weights = population.astype(inputs.dtype)
+    weights = population.astype(inputs.dtype, copy=False)
 
     def part(rows: slice) -> Reals:
         errors = layers(weights, inputs[:, rows])[1] - targets[rows]
