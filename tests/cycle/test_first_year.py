@@ -33,14 +33,18 @@ def test_reviews_and_a_survey_that_are_yet_to_come_are_awaited(tmp_path, run, wo
     assert not any("entreval goalposts" in note for note in result.notes)
 
 
-def test_an_unknown_source_or_table_is_refused(tmp_path):
-    study = write_study(
-        tmp_path, "[tables]\nreview = 'x.csv'", scheme=scheme("judgd"), indicators=FIGURES
-    )
-    assert "(D3): “judgd” is not one of: measured, judged, surveyed." in refusal(study)
+def test_an_unknown_table_is_refused(tmp_path):
+    study = write_study(tmp_path, "[tables]\nreview = 'x.csv'", scheme=scheme(), indicators=FIGURES)
     assert "review, which is no table of a study. Did you mean “reviews”?" in refusal(study)
-    with speaking("zh"):
-        assert "填报, 专家评审, 问卷调查" in refusal(study)
+
+
+@pytest.mark.parametrize("word", ["judgd", "教务处"])
+def test_an_unknown_source_is_a_remark_and_is_named(tmp_path, run, word):
+    figures = "institution,a,j\nU1,1,2"
+    study = write_study(tmp_path / "study", scheme=scheme(word), indicators=figures)
+    said = run("forms", study, "--out", tmp_path / "forms").stderr
+    assert f"(D3): “{word}” is not one of: measured, judged, surveyed." in said
+    assert "填报, 专家评审, 问卷调查" in run("check", study, "--language", "zh").stderr
 
 
 def test_figures_that_stand_in_for_reviews_are_named(tmp_path, run):

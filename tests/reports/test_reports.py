@@ -132,3 +132,19 @@ def test_a_university_can_work_out_each_score_from_its_report(tmp_path, run):
     report = (tmp_path / "out" / "reports" / "U1.html").read_text(encoding="utf-8")
     assert "50 ÷ 200 = 0.25" in report
     assert "0 → 0.5 (÷ Students enrolled)" in report
+
+
+def test_a_mean_answer_is_rounded_as_its_score_is(tmp_path):
+    # One very good among 32 answers: 100 / 32 = 3.125.
+    survey = "institution,s\nU1,5\n" + "U1,1\n" * 31
+    study = write_study(
+        tmp_path,
+        "survey_points = 5",
+        scheme="code,worst,best\na,0,10\ns,,",
+        indicators="institution,a\nU1,5",
+        survey=survey,
+    )
+    (profile,) = profiles(entreval.evaluate(study, draws=0))
+    assert [(line.figure, line.score) for line in profile.lines if line.code == "s"] == [
+        (3.13, 3.13)
+    ]

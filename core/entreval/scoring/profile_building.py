@@ -45,7 +45,7 @@ def profiles(evaluation: Evaluation) -> Iterator[Profile]:
     points, cells = scheme.tree.sums(leaf_points(card)).round(2), sources(card)
     weights, scores = scheme.tree.global_weights(card.local), two_decimals(card.scores)
     measured = card.study.measured
-    figures = np.where(measured, card.leaves.figures, card.leaves.figures.round(2))
+    figures = np.where(measured, card.leaves.figures, two_decimals(card.leaves.figures))
     per, values, scales = scheme.divisors, card.leaves.values, scales_of(scheme)
     flags: dict[str, list[Flag]] = {}
     for flag in evaluation.flags:

@@ -59,6 +59,7 @@ def read_scheme(table: Table, faults: Problems) -> Scheme:
     if structure.errors or not nodes:
         raise InputError(*dict.fromkeys(problems.errors + structure.errors))
     faults.errors += problems.errors
+    faults.notices += problems.notices
     levels = level_columns(table)
     weights = weight_columns(table, levels)
     weights = weights if any(weights) else [table.find("weight")]
@@ -125,8 +126,10 @@ def _choices(
         if cell and key(cell) not in known:
             choices = ", ".join(_spoken(options).values())
             message = _("“{value}” is not one of: {choices}.", value=cell, choices=choices)
-            if name == "source":
-                message += " " + _("If the column is a remark, give it another header.")
+            if name == "source":  # many schemes name an office there, such as 教务处
+                remark = _("Such cells are taken as remarks.")
+                problems.notice(f"{message} {remark}", table.place(row, column))
+                break
             problems.add(message, table.place(row, column))
     return [known.get(key(cell)) for cell in cells]
 

@@ -10,6 +10,7 @@ import pandas as pd
 
 from entreval.language import N_, Language, _, speaking
 from entreval.surveys.topics import Item
+from entreval.tables.headers import header_for
 from entreval.tables.writing import write_csv
 
 _LANGUAGES: tuple[Language, ...] = ("en", "zh")
@@ -127,9 +128,10 @@ def write_questionnaires(folder: Path) -> list[Path]:
     folder.mkdir(parents=True, exist_ok=True)
     written = [folder / "topics.csv", folder / "factors.csv"]
     topics = pd.DataFrame([(i.name, i.topic) for i in quality_items()], columns=["item", "topic"])
-    write_csv(topics, written[0])
+    write_csv(topics.rename(columns=header_for), written[0])
     factors = [(i.name, i.topic, i.weight, i.label) for i in mentality_items()]
-    write_csv(pd.DataFrame(factors, columns=["item", "topic", "weight", "name"]), written[1])
+    headers = [header_for(name) for name in ("item", "topic", "weight", "name")]
+    write_csv(pd.DataFrame(factors, columns=headers), written[1])
     for language in _LANGUAGES:
         with speaking(language):
             for name, text in _questionnaires().items():

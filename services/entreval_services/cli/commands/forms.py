@@ -25,6 +25,8 @@ def command(
     path: Path, out: Path, year: str | None, invited: tuple[str, ...], ratings: bool
 ) -> None:
     study = load_study(path, complete=False)
+    for notice in study.notices:
+        click.echo(_("Note: {note}", note=notice), err=True)
     chosen = FormYear(study, year)
     experts = [*dict.fromkeys([*study.panel.experts, *study.panel.awaited, *invited])]
     if experts and not families_to_weigh(study):
