@@ -17,6 +17,7 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 from sklearn.utils.estimator_checks import check_estimator
 
 from entreval import GAKMeans
+from entreval.clusters.narrowing import narrowed
 from entreval.clusters.operators import ward_merge
 from entreval.clusters.points import Points
 from entreval.clusters.silhouette import distances, silhouette
@@ -146,3 +147,23 @@ def test_the_chosen_silhouette_is_that_of_the_clusters_returned(shared):
     model = GAKMeans("auto", max_clusters=6, random_state=0).fit(x)
     expected = silhouette_score(x, model.labels_)
     assert max(model.silhouettes_.values()) == pytest.approx(expected, abs=0.005)
+
+
+@pytest.mark.parametrize("density", [1, 0.003])
+def test_wide_rows_are_searched_in_few_columns_at_the_same_distances(density):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(40, 3000)) * (rng.random((40, 3000)) < density)
+    given = x if density == 1 else sparse.csr_array(x)
+    narrow = narrowed(Points(given, np.ones(40)))
+    assert narrow.x.shape[1] < 100
+    np.testing.assert_allclose(distances(narrow), cdist(x, x), atol=1e-5)
+    model = GAKMeans(4, random_state=0).fit(given)
+    means = [x[model.labels_ == k].mean(axis=0) for k in range(4)]
+    np.testing.assert_allclose(model.cluster_centers_, means, atol=1e-9)
+    assert model.inertia_ <= KMeans(4, n_init=10, random_state=0).fit(x).inertia_
+
+
+@pytest.mark.parametrize(("count", "expected"), [(2, [0.5, 9]), (4, [0, 5, 1, 9])])
+def test_empty_clusters_are_the_first_to_go(count, expected):
+    centres, sizes = np.array([[0.0], [5], [1], [7], [9]]), np.array([1.0, 0, 1, 0, 1])
+    assert ward_merge(centres, sizes, count).ravel().tolist() == expected

@@ -105,15 +105,18 @@ class GAKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, 
         if not points.weights.any():
             raise InputError(_("Every sample weight is zero."))
         points, self._origin = _centred(points)
+        points, used = _without_empty_columns(points)
         source = batched(points, engine)
         found = search(source, settings)
         self.n_clusters_ = self._n_features_out = settings.clusters or len(found.centres)
         if len(found.centres) < self.n_clusters_:
             message = _("The rows make only {count} distinct clusters.", count=len(found.centres))
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
-        centres = np.resize(found.centres, (self.n_clusters_, self.n_features_in_))
-        self.cluster_centers_ = (centres + self._origin).astype(points.x.dtype)
-        self.labels_, self.inertia_ = _assigned(source, self.cluster_centers_ - self._origin)
+        origin = self._origin[used]
+        centres = np.resize(found.centres, (self.n_clusters_, len(origin))) + origin
+        self.cluster_centers_ = np.zeros((self.n_clusters_, self.n_features_in_), points.x.dtype)
+        self.cluster_centers_[:, used] = centres
+        self.labels_, self.inertia_ = _assigned(source, self.cluster_centers_[:, used] - origin)
         self.silhouettes_ = found.silhouettes
         self.history_ = np.array(found.generations)
         self.n_iter_ = len(found.passes)
@@ -182,6 +185,17 @@ def _centred(points: Points) -> tuple[Points, Floats]:
         if np.abs(middle).max() > 8 * np.median(np.abs(some - middle), axis=0).max():
             return Points(x - middle, points.weights), middle
     return points, np.zeros(x.shape[1], x.dtype)
+
+
+def _without_empty_columns(points: Points) -> tuple[Points, Integers | slice]:
+    """The rows, and the columns that they keep. Centres are dense, so each column costs time."""
+    x = points.x
+    if sparse.issparse(x):
+        used = np.zeros(x.shape[1], bool)
+        used[x.indices] = True
+        if 0 < used.mean() < 0.9:
+            return Points(x[:, used], points.weights), np.flatnonzero(used)
+    return points, slice(None)
 
 
 def _assigned(source: Source[Points], centres: Floats) -> tuple[Integers, float]:

@@ -48,42 +48,59 @@ def child(points: Points, one: Solution, other: Solution, rng: np.random.Generat
 def reduced(points: Points, centres: Floats, count: int) -> Floats:
     """Let too many centres settle, then merge the pairs that cost least until `count` are left."""
     settled = refined(points.tallies, centres, 0, _SETTLING_PASSES)
-    return ward_merge(settled.centres.copy(), settled.sizes.copy(), count)
+    return ward_merge(settled.centres, settled.sizes, count)
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, inline="always")
 def _merge_cost(centres: Floats, sizes: Floats, a: int, b: int) -> float:
     """Ward (1963): the rise in squared error when two clusters become one."""
-    if sizes[a] == 0 or sizes[b] == 0:
-        return 0.0
     gap = 0.0
     for column in range(centres.shape[1]):
         gap += (centres[a, column] - centres[b, column]) ** 2
     return float(gap * sizes[a] * sizes[b] / (sizes[a] + sizes[b]))
 
 
-@njit(cache=True, nogil=True)
 def ward_merge(centres: Floats, sizes: Floats, count: int) -> Floats:
-    """Merge in place, cheapest pair first. Each centre remembers its cheapest partner."""
+    """Merge the cheapest pairs until `count` are left.
+
+    Empty clusters go first. Each would be the cheapest partner of all, at every merge.
+    """
+    kept = sizes > 0
+    kept[np.flatnonzero(~kept)[: max(count - kept.sum(), 0)]] = True
+    return _merged(centres[kept], sizes[kept], count) if kept.sum() > count else centres[kept]
+
+
+@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+def _merged(centres: Floats, sizes: Floats, count: int) -> Floats:
+    """Each centre remembers its cheapest partner.
+
+    A merge makes no partner cheaper, so a remembered cost stays a lower bound. It is looked up
+    again only when it is the least of all.
+    """
     total = len(centres)
-    costs, alive = np.full((total, total), np.inf), np.ones(total, np.bool_)
+    costs, alive = np.empty((total, total)), np.ones(total, np.bool_)
+    least, partner = np.full(total, np.inf), np.arange(total)
+    stale, left = np.zeros(total, np.bool_), total
     for a in range(total):
         for b in range(a):
-            costs[a, b] = costs[b, a] = _merge_cost(centres, sizes, a, b)
-    partner = np.array([np.argmin(costs[a]) for a in range(total)])
-    for _merge in range(total - count):
-        a = int(np.argmin(np.array([costs[at, partner[at]] for at in range(total)])))
+            costs[a, b] = _merge_cost(centres, sizes, a, b)
+            if costs[a, b] < least[a]:
+                least[a], partner[a] = costs[a, b], b
+    while left > count:
+        a = int(np.argmin(least))
+        if stale[a]:
+            least[a], stale[a] = np.inf, False
+            for b in range(a):
+                if alive[b] and costs[a, b] < least[a]:
+                    least[a], partner[a] = costs[a, b], b
+            continue
+        # Partners come earlier, and the later of the two stays, so no centre gains a new one.
         b = partner[a]
-        if sizes[b] > 0:
-            sizes[a] += sizes[b]
-            centres[a] += (centres[b] - centres[a]) * (sizes[b] / sizes[a])
-        alive[b] = False
-        costs[b, :] = costs[:, b] = np.inf
+        sizes[a] += sizes[b]
+        centres[a] += (centres[b] - centres[a]) * (sizes[b] / sizes[a])
+        alive[b], least[b], left = False, np.inf, left - 1
         for at in range(total):
             if alive[at] and at != a:
-                costs[a, at] = costs[at, a] = _merge_cost(centres, sizes, a, at)
-        for at in range(total):
-            stale = at == a or partner[at] in (a, b) or costs[at, a] < costs[at, partner[at]]
-            if alive[at] and stale:
-                partner[at] = np.argmin(costs[at])
+                costs[max(a, at), min(a, at)] = _merge_cost(centres, sizes, a, at)
+            stale[at] |= alive[at] and (partner[at] == a or partner[at] == b)
     return centres[alive]

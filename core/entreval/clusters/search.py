@@ -17,8 +17,9 @@ import numpy as np
 
 from entreval.batches.source import Batch, Source
 from entreval.clusters.evolution import Population
-from entreval.clusters.kernel import Floats
+from entreval.clusters.kernel import Floats, Integers
 from entreval.clusters.lloyd import Descent, Solution, descend
+from entreval.clusters.narrowing import narrowed, widened
 from entreval.clusters.points import Points, Tally, joined
 from entreval.clusters.sampling import even_sample, important_sample
 from entreval.clusters.silhouette import distances, silhouette
@@ -78,14 +79,15 @@ class _Search:
 
     def run(self) -> Clustering:
         first = self._first_sample().distinct()
-        judged = self._judged(first)
+        narrow, rows = narrowed(first), self._judged_rows(first)
+        judged = _counted(first, rows)
         silhouettes: dict[int, float] = {}
         if self.settings.clusters is None:
-            silhouettes, population = self._chosen(first, judged)
+            silhouettes, population = self._chosen(narrow, _counted(narrow, rows))
         else:
-            population = self._evolved(first, self.settings.clusters)
-        fittest = population.members if self.whole else self._resampled(population.members)
-        best, passes = self._polished(fittest)
+            population = self._evolved(narrow, self.settings.clusters)
+        fittest = [widened(member, narrow, first) for member in population.members]
+        best, passes = self._polished(fittest if self.whole else self._resampled(fittest))
         order = np.argsort(-best.sizes.astype(np.float32), kind="stable")
         centres = best.centres[order[best.sizes[order] > 0]]
         return Clustering(centres, silhouettes, population.history, passes, judged)
@@ -102,12 +104,11 @@ class _Search:
     def _all_rows(self) -> Points:
         return joined(list(self.source.map(operator.attrgetter("rows"))))
 
-    def _judged(self, sample: Points) -> Points:
-        """Rows for the silhouette, with weights that count rows: the lightest stands for one."""
-        if len(sample) > SILHOUETTE_ROWS:
-            sample = sample[self.rng.choice(len(sample), SILHOUETTE_ROWS, replace=False)]
-            return Points(sample.x, sample.weights / sample.weights.min())
-        return Points(sample.x, sample.weights / min(sample.weights.min(), 1))
+    def _judged_rows(self, sample: Points) -> Integers | None:
+        """The rows for the silhouette, or None for all."""
+        if len(sample) <= SILHOUETTE_ROWS:
+            return None
+        return self.rng.choice(len(sample), SILHOUETTE_ROWS, replace=False)
 
     def _evolved(self, sample: Points, clusters: int, start: Sequence[Solution] = ()) -> Population:
         population = Population(sample, self.settings.population, self.rng, list(start))
@@ -169,6 +170,13 @@ class _Search:
             if len(errors) % _HEAT == 0:
                 racers = _ranked(racers)[: (len(racers) + 1) // 2]
         return _ranked(racers)[0].best, errors
+
+
+def _counted(sample: Points, rows: Integers | None) -> Points:
+    """These rows, with weights that count rows: the lightest stands for one."""
+    if rows is None:
+        return Points(sample.x, sample.weights / min(sample.weights.min(), 1))
+    return Points(sample.x[rows], sample.weights[rows] / sample.weights[rows].min())
 
 
 def _precision_to_spare(solution: Solution) -> bool:
