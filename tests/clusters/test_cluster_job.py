@@ -360,7 +360,7 @@ def test_shared_ids_do_not_turn_a_list_of_students_and_their_degrees_into_rating
 
 
 def test_ratings_under_an_unknown_header_get_the_recommenders_hint(tmp_path):
-    result, _found = run(tmp_path, ratings(30).rename(columns={"rating": "mark"}), clusters=3)
+    result, _found = run(tmp_path, ratings(30).rename(columns={"rating": "q7"}), clusters=3)
     assert result["holds"] == "enrolments"
     assert any("--rating-column" in note for note in result["notes"])
 
@@ -392,3 +392,22 @@ def test_one_models_centres_are_refused_beside_anothers_description(tmp_path):
     (tmp_path / "other/model.npz").replace(tmp_path / "out/model.npz")
     with pytest.raises(InputError, match="do not belong together"):
         KIND.predict(tmp_path / "out", tmp_path / "table.csv")
+
+
+@pytest.mark.parametrize("exact", [False, True])
+def test_a_textbook_table_has_centres_with_exact_counts_and_else_a_note(tmp_path, exact):
+    points = pd.DataFrame({"x": [1, 2, 3, 11, 12], "y": [1, 1, 4, 8, 9]})
+    run(tmp_path, points, clusters=2, exact_counts=exact)
+    expected = [[2, 2], [11.5, 8.5]] if exact else np.full((2, 2), np.nan)
+    np.testing.assert_allclose(pd.read_csv(tmp_path / "out/centres.csv")[["x", "y"]], expected)
+    assert ("--exact-counts" in (tmp_path / "out/result.json").read_text()) != exact
+
+
+def test_a_courses_name_serves_for_its_code(tmp_path):
+    run(tmp_path, ratings(30).set_axis(["学号", "课程名称", "评分"], axis=1), clusters=2)
+    assert len(pd.read_csv(tmp_path / "out/clusters.csv")) == 30
+
+
+def test_a_column_that_plainly_holds_ratings_must_be_named(tmp_path):
+    with pytest.raises(InputError, match=r"column mark: .*--rating-column"):
+        run(tmp_path, ratings(30).rename(columns={"rating": "mark"}), clusters=3)

@@ -134,7 +134,7 @@ def test_too_many_students_for_pairs_are_refused(monkeypatch):
         ({"method": "magic"}, "method must be one of auto"),
         ({"n_neighbors": 0}, "n_neighbors must be"),
         ({"n_clusters": "many"}, "n_clusters must be"),
-        ({"method": "attribute-cf"}, "needs students' attributes"),
+        ({"method": "attribute-cf"}, "needs a table of students"),
     ],
 )
 def test_wrong_options_are_named(options, message):

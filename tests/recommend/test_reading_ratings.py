@@ -41,7 +41,7 @@ def test_a_dislike_is_kept_apart_from_no_rating(read, cells):
 
 
 def test_rows_without_a_rating_column_are_enrolments_with_a_hint(read):
-    ratings = read("student,course,y\nu1,c1,4\nu2,c1,2\n")
+    ratings = read("student,course,year\nu1,c1,4\nu2,c1,2\n")
     assert ratings.feedback == "enrolments"
     assert "--rating-column" in str(ratings.notices[0])
     assert read("student,course,y\nu1,c1,4\nu2,c1,2\n", rating="y").scale == (2, 4)

@@ -99,14 +99,14 @@ def _moments_of_all(census: Census, hidden: Mask) -> tuple[Floats, Floats]:
 
 
 def describe(
-    census: Census, features: list[Feature], *, courses: bool
-) -> tuple[pd.DataFrame, pd.DataFrame]:
+    census: Census, features: list[Feature], *, courses: bool, exact: bool = False
+) -> tuple[pd.DataFrame, pd.DataFrame, bool]:
     """The profiles, a row for each cluster and coordinate; and the centres, one for each cluster.
 
     A category or a course has a `share`; a number or a rating has a `mean`. `contrast` is how far
     the cluster lies from all students, in standard deviations. What is withheld is NaN. `leaning`
     is the contrast even so, and is not for publishing; nor is a row without `students`, which
-    stands for most of its cluster.
+    stands for most of its cluster. Last comes whether anything was withheld: nothing is if `exact`.
     """
     category = np.array([bool(feature.value) for feature in features])
     counts, (two, highs) = census.counts, census.two_valued()
@@ -116,7 +116,8 @@ def describe(
     no_count = too_few(bases) | too_few(members) | _hidden_categories(census, features)
     no_count |= too_few(bases - members)
     no_mean = two & (no_count | too_few(highs) | too_few(counts - highs))
-    hidden = no_count | no_mean
+    no_count, no_mean = no_count & (not exact), no_mean & (not exact)
+    hidden, fewest = no_count | no_mean, 1 if exact else FEWEST_STUDENTS
 
     overall, square = _moments_of_all(census, hidden)
     usual, middle = np.where(category, overall, np.nan), overall
@@ -128,7 +129,7 @@ def describe(
     centres, shares = _ratio(census.sums, bases), _ratio(members, bases)
     leaning = np.nan_to_num(_ratio(centres - middle, np.sqrt(np.maximum(square - middle**2, 0))))
 
-    cluster, at = np.nonzero((members >= FEWEST_STUDENTS) & (~no_count | (shares > 0.5)))
+    cluster, at = np.nonzero((members >= fewest) & (~no_count | (shares > 0.5)))
     cells = {
         "students": np.where(no_count, np.nan, members),
         "share": np.where(no_count | np.isnan(usual), np.nan, shares),
@@ -154,4 +155,4 @@ def describe(
         columns=[f"{f.name} = {f.value}" if f.value else f.name for f in features],
     )
     table.insert(0, "cluster", np.arange(1, len(table) + 1), allow_duplicates=True)
-    return profiles.iloc[order], table
+    return profiles.iloc[order], table, bool(hidden.any())

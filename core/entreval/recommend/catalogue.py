@@ -9,7 +9,7 @@ import pandas as pd
 
 from entreval.errors import Problems
 from entreval.language import _
-from entreval.recommend.columns import COURSE, coded, flags, keyed
+from entreval.recommend.columns import COURSE, COURSE_NAME, coded, flags, keyed
 from entreval.recommend.prerequisites import Prerequisites
 from entreval.recommend.ratings import Array
 from entreval.tables.numbers import BLANK, NOT_APPLICABLE
@@ -73,7 +73,8 @@ def read_catalogue(
     table: Table, column: str | None, rated: pd.Index, problems: Problems
 ) -> tuple[pd.Index, Catalogue]:
     """Every course, listed or rated, in order, and their catalogue."""
-    column = keyed(table, column, COURSE)
+    coded_as = table.find(*filter(None, [column]), *COURSE, "id", "code")
+    column = coded_as or table.find(*COURSE_NAME) or keyed(table, column, COURSE)
     codes, listed = coded(table, column, problems)
     courses = rated.union(listed)
     at = courses.get_indexer(listed)[codes]

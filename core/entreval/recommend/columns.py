@@ -15,7 +15,9 @@ from entreval.tables.text import key
 from entreval.tables.typed import table_of
 
 STUDENT = ("student", "user", "user id", "learner", "learner id", "学生编号", "用户")
-COURSE = ("course", "course code", "item", "item id", "课程号")
+COURSE = ("course", "course code", "item", "item id", "movie id", "课程号")
+COURSE_NAME = ("course name", "course title", "课程名称", "课程名")
+"""A course's name serves where there is no code."""
 MOST_FAULTS = 2000
 
 _YES = (
@@ -32,6 +34,10 @@ YES_OR_NO = dict.fromkeys(_YES, 1.0) | dict.fromkeys(_NO, 0.0)
 def named(table: Table, chosen: str | None, usual: tuple[str, ...]) -> str:
     """The column that the user chose; else the one with a usual header."""
     return table.need(chosen) if chosen else table.need(*usual)
+
+
+def find_course(table: Table) -> str | None:
+    return table.find(*COURSE) or table.find(*COURSE_NAME)
 
 
 def keyed(table: Table, chosen: str | None, usual: tuple[str, ...]) -> str:
@@ -85,7 +91,8 @@ def check_one_university(table: Table, column: str) -> None:
     if len(rows := np.flatnonzero(filled & (last[students] != homes))):
         message = _(
             "This student's id occurs under more than one university. Train each university on "
-            "its own with --by {column}, or give each student an id of their own.",
+            "its own (in the command, with --by {column}), or give each student an id of their "
+            "own.",
             column=institution,
         )
         raise InputError(Problem(message, table.place(int(rows[0]), column)))

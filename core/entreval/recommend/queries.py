@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import pandas as pd
 
 from entreval.errors import Problems
-from entreval.recommend.columns import COURSE, STUDENT, coded, identifiers
+from entreval.recommend.columns import COURSE, STUDENT, coded, find_course, identifiers
 from entreval.recommend.model import Audience, Model
 from entreval.recommend.ratings import Array, RatingColumns
 from entreval.recommend.students import Roll, read_roll
@@ -33,7 +33,8 @@ def predict_pairs(
 ) -> Array:
     problems = Problems()
     who, names = coded(pairs, _column(pairs, columns.student, STUDENT), problems)
-    what, courses = coded(pairs, _column(pairs, columns.course, COURSE), problems)
+    course = _column(pairs, columns.course or find_course(pairs), COURSE)
+    what, courses = coded(pairs, course, problems)
     problems.raise_any()
     audience = _audience(model, names, _roll(students, columns))
     return model.predict(audience, who, model.ratings.courses.get_indexer(courses)[what])

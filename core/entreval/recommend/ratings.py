@@ -22,8 +22,9 @@ from entreval.recommend.columns import (
     check_one_university,
     coded,
     distinct,
-    named,
+    find_course,
 )
+from entreval.tables.headers import offered
 from entreval.tables.table import Table
 from entreval.tables.text import key
 
@@ -31,6 +32,12 @@ Array = NDArray[Any]
 Feedback = Literal["ratings", "likes", "enrolments"]
 
 RATING = ("rating", "ratings", "stars", "liked", "like", "score", "打分", "喜欢")
+# Numbers alone prove nothing: a year of study or a course's credits also run from 1 to 5.
+_LIKELY_RATING = (
+    "grade", "grades", "y", "r", "rate", "rated", "value", "mark", "marks", "scores", "star",
+    "likes", "target", "label", "preference", "satisfaction",
+    "成绩", "分数", "得分", "评价", "星级", "满意度",
+)  # fmt: skip
 LARGEST_RATING = 1e6
 _SHORT_SCALE, _MOST_STRAYS = 10, 0.05
 
@@ -172,26 +179,54 @@ def repeats_notice(count: int, origin: Place) -> Problem:
 def enrolments_notice(origin: Place) -> Problem:
     text = _(
         "No ratings were found, so each row counts as an enrolment. If a column holds "
-        "ratings, name it with --rating-column."
+        "ratings, name it with --rating-column (in Python, rating_column)."
     )
     return Problem(text, origin)
 
 
 def find_columns(table: Table, columns: RatingColumns) -> tuple[str, str, str | None]:
     """The columns of students, of courses and, if there is one, of ratings."""
-    problems = Problems()
-    found: list[str] = []
-    for chosen, usual in ((columns.student, STUDENT), (columns.course, COURSE)):
-        with problems.gathering():
-            found.append(named(table, chosen, usual))
-    if problems.errors:
-        problems.add(_("Name the columns with --student-column and --course-column."))
-    problems.raise_any()
+    student = table.need(columns.student) if columns.student else table.find(*STUDENT)
+    course = table.need(columns.course) if columns.course else find_course(table)
     rating = table.need(columns.rating) if columns.rating else table.find(*RATING)
-    if len({*found, rating}) < 3:
+    if student is None or course is None:
+        faults = _missing(table, student, course, rating)
+        raise InputError(*(Problem(fault, table.origin) for fault in faults))
+    if len({student, course, rating}) < 3:
         message = _("The student, the course and the rating each need a column of their own.")
         raise InputError(Problem(message, table.origin))
-    return found[0], found[1], rating
+    others = set(table.columns) - {student, course, table.find("institution")}
+    if rating is None and len(others) == 1 and (likely := table.find(*_LIKELY_RATING)) in others:
+        values = distinct(table, str(likely))[1].parse(str(likely)).values
+        if np.count_nonzero(~np.isnan(values)) > 1:
+            message = _(
+                "This column seems to hold ratings. Name it with --rating-column (in Python, "
+                "rating_column), or remove it if the rows are only enrolments."
+            )
+            raise InputError(Problem(message, table.place(column=str(likely))))
+    return student, course, rating
+
+
+def _missing(
+    table: Table, student: str | None, course: str | None, rating: str | None
+) -> list[str]:
+    wide = len(set(table.columns) - {student, table.find("institution")}) > 1
+    if student and not rating and wide and len(table) > 1 and table.cells[student].is_unique:
+        return [
+            _(
+                "It has one row for each student, but needs one row for each rating, with the "
+                "columns student, course and rating."
+            )
+        ]
+    absent = [usual for usual, found in ((STUDENT, student), (COURSE, course)) if found is None]
+    return [
+        *(_("No column is headed “{name}”.", name=offered(usual)) for usual in absent),
+        _("The headers are: {headers}.", headers=", ".join(table.columns[:12])),
+        _(
+            "Name the columns with --student-column and --course-column (in Python, "
+            "student_column and course_column)."
+        ),
+    ]
 
 
 def _values(table: Table, column: str | None, problems: Problems) -> NDArray[np.float32]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Collection, Iterable, Sequence
 from numbers import Integral
 from pathlib import Path
@@ -20,8 +21,8 @@ from entreval.language import _
 from entreval.recommend import saving
 from entreval.recommend.comparison import compare
 from entreval.recommend.queries import predict_pairs, recommendations
-from entreval.recommend.ratings import Array, RatingColumns
-from entreval.recommend.records import Records, read_records
+from entreval.recommend.ratings import RATING, Array, RatingColumns, enrolments_notice
+from entreval.recommend.records import Records, read_records, strangers_notice
 from entreval.recommend.settings import Method, Neighbourhood, Settings, Similarity
 from entreval.recommend.training import train
 from entreval.tables.table import Table
@@ -43,9 +44,9 @@ class Recommender(BaseEstimator):
         nearest who rated each "course", or one set for the "student".
     n_clusters : int or "auto"
         For "kmeans-cf" and "ga-kmeans-cf".
-    student_column, course_column, rating_column : str, optional
+    student_column, course_column, rating_column : str or int, optional
         The headers, where they are not the usual ones.
-    attributes : sequence of str, optional
+    attributes : str or sequence of str, optional
         The columns of `students` to use. By default, all that describe a student.
     random_state : int, RandomState or None
 
@@ -66,9 +67,9 @@ class Recommender(BaseEstimator):
         similarity: Similarity = Settings.similarity,
         neighbourhood: Neighbourhood = Settings.neighbourhood,
         n_clusters: int | Literal["auto"] = Settings.clusters,
-        student_column: str | None = None,
-        course_column: str | None = None,
-        rating_column: str | None = None,
+        student_column: str | int | None = None,
+        course_column: str | int | None = None,
+        rating_column: str | int | None = None,
         attributes: Sequence[str] = (),
         random_state: int | np.random.RandomState | None = 0,
     ) -> None:
@@ -86,7 +87,7 @@ class Recommender(BaseEstimator):
     def fit(
         self,
         ratings: Rows,
-        students: Rows | None = None,
+        students: Rows | pd.Series | Array | None = None,
         courses: Rows | None = None,
         *,
         opted_out: Collection[object] = (),
@@ -96,9 +97,15 @@ class Recommender(BaseEstimator):
         """Learn from `student, course, rating` rows, and the optional lists of each.
 
         Students in `opted_out` get popular courses; those in `deleted` are left out altogether.
-        Clustering runs on `engine`, or on this machine's threads.
+        Clustering runs on `engine`, or on this machine's threads. A single column in place of
+        `students` is scikit-learn's `y`: each row's rating.
         """
         settings = self._settings()
+        if students is not None and not isinstance(students, Rows | dict):
+            if np.ndim(students) == 1 and not any(isinstance(s, dict) for s in list(students)[:1]):
+                ratings, students = self._rated(ratings, np.asarray(students)), None
+            else:
+                students = pd.DataFrame(students)
         records = self._records(ratings, students, courses, opted_out=opted_out, deleted=deleted)
         self.model_ = train(records, settings, engine)
         self.notices_ = [str(notice) for notice in records.notices]
@@ -141,14 +148,23 @@ class Recommender(BaseEstimator):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write `path`, a `.json` file, and the `.npz` beside it. They hold students' ratings."""
         check_is_fitted(self)
-        saving.save(self.model_, self._columns(), Path(path))
+        parameters = {
+            "n_neighbors": int(self.n_neighbors),
+            "similarity": self.similarity,
+            "neighbourhood": self.neighbourhood,
+            "n_clusters": "auto" if self.n_clusters == "auto" else int(self.n_clusters),
+            "attributes": self._attributes(),
+            "random_state": int(seed) if isinstance(seed := self.random_state, Integral) else None,
+        }
+        saving.save(self.model_, self._columns(), Path(path), parameters)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """A model from `save`, or from the `recommend` job's `model.json`."""
-        model, columns = saving.load(Path(path))
+        model, columns, parameters = saving.load(Path(path))
         loaded = cls(**{f"{name}_column": header for name, header in vars(columns).items()})
-        loaded.set_params(method=model.method)
+        loaded.set_params(method=model.method, **parameters)
+        loaded.attributes = tuple(loaded.attributes)
         loaded.model_, loaded.notices_ = model, []
         return loaded._described()
 
@@ -160,7 +176,19 @@ class Recommender(BaseEstimator):
         return self
 
     def _columns(self) -> RatingColumns:
-        return RatingColumns(self.student_column, self.course_column, self.rating_column)
+        chosen = self.student_column, self.course_column, self.rating_column
+        return RatingColumns(*(None if header is None else str(header) for header in chosen))
+
+    def _attributes(self) -> list[str]:
+        one = isinstance(self.attributes, str | Integral)
+        return [str(self.attributes)] if one else [str(name) for name in self.attributes]
+
+    def _rated(self, rows: Rows, y: Array) -> Table:
+        table, chosen = _table(rows, "ratings"), self._columns().rating
+        if len(y) != len(table):
+            raise InputError(_("Give a table of students, or one rating for each row."))
+        column = (table.find(chosen) or chosen) if chosen else (table.find(*RATING) or RATING[0])
+        return table_of(table.cells.assign(**{column: y}), table.origin)
 
     def _records(
         self,
@@ -171,7 +199,13 @@ class Recommender(BaseEstimator):
     ) -> Records:
         lists = _optional(students, "students"), _optional(courses, "courses")
         tables = _table(ratings, "ratings"), *lists
-        return read_records(*tables, self._columns(), attributes=self.attributes, **choices)
+        records = read_records(*tables, self._columns(), attributes=self._attributes(), **choices)
+        # These two mean that the model is not of the kind that was asked for.
+        grave = enrolments_notice(Place()).message, strangers_notice()
+        for notice in records.notices:
+            if notice.message in grave:
+                warnings.warn(str(notice), stacklevel=3)
+        return records
 
     def _settings(self) -> Settings:
         kinds = {"method": Method, "similarity": Similarity, "neighbourhood": Neighbourhood}

@@ -72,8 +72,11 @@ def read_records(
 
 def _check_overlap(roll: Roll, rated: pd.Index, problems: Problems) -> None:
     if not roll.students.isin(rated).any():
-        message = _(
-            "None of these students is in the ratings, so nothing can be learned from their "
-            "attributes. Check that both tables write ids in the same way."
-        )
-        problems.notice(message, roll.table.place(column=roll.column))
+        problems.notice(strangers_notice(), roll.table.place(column=roll.column))
+
+
+def strangers_notice() -> str:
+    return _(
+        "None of these students is in the ratings, so nothing can be learned from their "
+        "attributes. Check that both tables write ids in the same way."
+    )

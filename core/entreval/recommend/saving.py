@@ -30,11 +30,13 @@ _PARTS: dict[str, Any] = {
 }
 
 
-def save(model: Model, columns: RatingColumns, path: Path) -> None:
+def save(model: Model, columns: RatingColumns, path: Path, parameters: dict[str, Any]) -> None:
+    """`parameters` are the `Recommender`'s, less its method and its columns."""
     ratings, taken = model.ratings, model.ratings.taken
     description: dict[str, Any] = {
         "method": model.method,
         "columns": vars(columns),
+        "parameters": parameters,
         "feedback": ratings.feedback,
         "repeats": ratings.repeats,
         "encoder": model.encoder.to_json(),
@@ -51,7 +53,7 @@ def save(model: Model, columns: RatingColumns, path: Path) -> None:
     save_model(path, METHOD, description, arrays)
 
 
-def load(path: Path) -> tuple[Model, RatingColumns]:
+def load(path: Path) -> tuple[Model, RatingColumns, dict[str, Any]]:
     saved, arrays = load_model(path, METHOD)
     try:
         students, courses = (pd.Index(saved[name], dtype="str") for name in ("students", "courses"))
@@ -67,7 +69,10 @@ def load(path: Path) -> tuple[Model, RatingColumns]:
         encoder = Encoder.from_json(saved["encoder"])
         model = Model(saved["method"], ratings, encoder=encoder, **parts)
         _check(model)
-        return model, RatingColumns(**saved["columns"])
+        # Format 1 has no parameters, but a neighbour method's part opens with its three.
+        names = "n_neighbors", "similarity", "neighbourhood"
+        known = dict(zip(names, saved.get("neighbours", {}).values(), strict=False))
+        return model, RatingColumns(**saved["columns"]), saved.get("parameters", known)
     except (KeyError, TypeError, ValueError) as error:
         message = _("This is not a whole saved model: {reason}", reason=error)
         raise InputError(Problem(message, Place(path.name))) from error

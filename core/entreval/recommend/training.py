@@ -71,7 +71,8 @@ def _neighbours(records: Records, settings: Settings, engine: Engine | None) -> 
     if matrix.shape[0] * matrix.nnz / parts > MOST_VISITS:
         message = _(
             "{students:,} students with {ratings:,} ratings are too many for {method}, which "
-            "compares students in pairs. Use the method auto, or split the job with --by.",
+            "compares students in pairs. Use the method auto, or train each university "
+            "on its own (in the command, with --by).",
             students=matrix.shape[0],
             ratings=matrix.nnz,
             method=settings.method,
@@ -84,7 +85,7 @@ def _neighbours(records: Records, settings: Settings, engine: Engine | None) -> 
     directions = attributes[:, :0]
     if settings.method == "attribute-cf":
         if not attributes.shape[1]:
-            message = _("The method attribute-cf needs students' attributes: give --students.")
+            message = _("The method attribute-cf needs a table of students, with their attributes.")
             raise InputError(message)
         lengths = np.linalg.norm(attributes, axis=1, keepdims=True)
         directions = attributes / np.maximum(lengths, 1e-6)

@@ -45,6 +45,10 @@ class ClusterParams(SplitParams):
         (), description=N_("A column whose numbers stand for categories. May be repeated.")
     )
     ignore: _Columns = Field((), description=N_("An attribute to leave out. May be repeated."))
+    exact_counts: bool = Field(
+        False,
+        description=N_("Show the figures of groups under 10 rows, if the rows are not people."),
+    )
     synthetic: bool = Field(False, description=N_("Mark the reports as made from synthetic data."))
 
 

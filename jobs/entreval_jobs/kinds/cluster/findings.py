@@ -22,7 +22,13 @@ _WEAK = 0.25
 
 
 def findings_of(
-    cohort: Cohort, settings: Settings, found: Clustering, census: Census, profiles: pd.DataFrame
+    cohort: Cohort,
+    settings: Settings,
+    found: Clustering,
+    census: Census,
+    profiles: pd.DataFrame,
+    *,
+    exact: bool,
 ) -> Findings:
     space = cohort.space
     holds = space.feedback if isinstance(space, CourseSpace) else "attributes"
@@ -39,6 +45,7 @@ def findings_of(
     silhouette = found.sample_silhouette()
     return {
         "holds": holds,
+        "exact_counts": exact,
         "students": int(census.sizes.sum()),
         "clusters": len(found.centres),
         "sse": census.error,
@@ -50,7 +57,10 @@ def findings_of(
             {"cluster": cluster, "students": int(size), "traits": traits.get(cluster, [])}
             for cluster, size in enumerate(census.sizes.tolist(), 1)
         ],
-        "notes": [*_cautions(settings, found, census, silhouette), *map(str, cohort.notices)],
+        "notes": [
+            *_cautions(settings, found, census, silhouette, exact),
+            *map(str, cohort.notices),
+        ],
     }
 
 
@@ -89,7 +99,7 @@ def _course(row: dict[str, Any], holds: str) -> str:
 
 
 def _cautions(
-    settings: Settings, found: Clustering, census: Census, silhouette: float
+    settings: Settings, found: Clustering, census: Census, silhouette: float, exact: bool
 ) -> Iterator[str]:
     count = len(found.centres)
     if settings.clusters and count < settings.clusters:
@@ -105,7 +115,7 @@ def _cautions(
             "The silhouette is low: the clusters overlap. Read them as a convenient division of "
             "the students, not as separate types."
         )
-    if small := int((census.sizes < FEWEST_STUDENTS).sum()):
+    if not exact and (small := int((census.sizes < FEWEST_STUDENTS).sum())):
         yield _(
             "Clusters with fewer than {fewest} students are not described: {count}.",
             fewest=FEWEST_STUDENTS,

@@ -16,7 +16,7 @@ from entreval.errors import InputError, Problem, Problems
 from entreval.language import _
 from entreval.privacy import is_personal
 from entreval.recommend.choices import read_choices, without_students
-from entreval.recommend.columns import COURSE, STUDENT, YES_OR_NO, home_columns
+from entreval.recommend.columns import STUDENT, YES_OR_NO, find_course, home_columns
 from entreval.recommend.ratings import RATING, RatingColumns, enrolments_notice, find_columns
 from entreval.recommend.students import OPT_OUT
 from entreval.tables.headers import IDENTIFIERS
@@ -77,7 +77,7 @@ def _holds_ratings(params: ClusterParams, table: Table) -> bool:
     if params.course_column or params.rating_column:
         return True
     student = table.find(params.student_column) if params.student_column else table.find(*STUDENT)
-    course = table.find(*COURSE)
+    course = find_course(table)
     if not student or not (course or table.find("rating")):
         return False
     homes = home_columns(table, params.by)
@@ -117,7 +117,7 @@ def in_batches(params: ClusterParams, engine: Engine, folder: Path) -> Cohort:
     top = first_rows(params.table, expected(params))
     columns = columns_of(params, top)
     delete, homes = deletion(params, columns), home_columns(top, params.by)
-    in_doubt = params.holds == "auto" and not columns.course and top.find(*COURSE)
+    in_doubt = params.holds == "auto" and not columns.course and find_course(top)
     extra = [home for home in homes if home not in columns.used] if delete or in_doubt else []
     read = replace(columns, used=columns.used + extra, text=columns.text + extra)
     table = open_large(

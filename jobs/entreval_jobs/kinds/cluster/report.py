@@ -26,16 +26,18 @@ def cluster_blocks(findings: Findings) -> list[Block]:
         (_("Silhouette"), figure(findings["silhouette"])),
         (_("Sum of squared errors"), figure(findings["sse"], 0)),
     ]
-    profiles = [_profile(profile, findings["students"]) for profile in findings["profiles"]]
+    exact = bool(findings.get("exact_counts"))
+    profiles = [_profile(profile, findings["students"], exact) for profile in findings["profiles"]]
     withholding = _(
         "A figure that describes fewer than {fewest} students is withheld, and so is any other "
         "that would give it away.",
         fewest=FEWEST_STUDENTS,
     )
+    caveats = [] if exact else [Text(withholding)]
     return [
         Facts(facts),
         *map(Note, findings["notes"]),
-        Section(_("Who is in each cluster"), [_sizes(findings), Text(withholding), *profiles]),
+        Section(_("Who is in each cluster"), [_sizes(findings), *caveats, *profiles]),
         *([_silhouettes(findings)] if findings["silhouettes"] else []),
         _convergence(findings),
     ]
@@ -56,13 +58,13 @@ def _sizes(findings: Findings) -> Block:
     )
 
 
-def _profile(profile: Findings, students: int) -> Section:
+def _profile(profile: Findings, students: int, exact: bool) -> Section:
     title = _(
         "{name}: {share} of students",
         name=_name(profile),
         share=percent(profile["students"] / students),
     )
-    if profile["students"] < FEWEST_STUDENTS:
+    if profile["students"] < FEWEST_STUDENTS and not exact:
         return Section(title, [Text(_("Too few students to describe."))])
     traits = profile["traits"]
     return Section(title, [Bullets(traits) if traits else Text(_("Much like all students."))])

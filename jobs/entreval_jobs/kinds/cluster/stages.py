@@ -121,7 +121,8 @@ def _write_clusters(
     params: ClusterParams, cohort: Cohort, seed: int, output: Callable[[str], Path]
 ) -> Findings:
     # Clusters too small to describe are of no use, so few students lower the most that are tried.
-    most = min(params.max_clusters, max(cohort.students.size // FEWEST_STUDENTS, 2))
+    fewest = 2 if params.exact_counts else FEWEST_STUDENTS
+    most = min(params.max_clusters, max(cohort.students.size // fewest, 2))
     settings = Settings(None if params.clusters == "auto" else params.clusters, most, seed=seed)
     model, found = find_clusters(cohort, settings)
     output(Path(MODEL).with_suffix(".npz").name)
@@ -134,11 +135,18 @@ def _write_clusters(
         census = counted if census is None else census + counted
     assert census is not None
     features, courses = cohort.space.features, isinstance(cohort.space, CourseSpace)
-    profiles, centres = describe(census, features, courses=courses)
+    profiles, centres, hid = describe(census, features, courses=courses, exact=params.exact_counts)
     published = profiles.dropna(subset="students").drop(columns="leaning")
     write_csv(published, output("profiles.csv"), decimals=4)
     write_csv(centres, output("centres.csv"), decimals=4)
-    findings = findings_of(cohort, settings, found, census, profiles)
+    findings = findings_of(cohort, settings, found, census, profiles, exact=params.exact_counts)
+    if hid:
+        note = _(
+            "Figures for under {count} rows are withheld. If the rows are not people, give "
+            "--exact-counts.",
+            count=FEWEST_STUDENTS,
+        )
+        findings["notes"].append(note)
     if params.choices and "student" not in rows:
         note = _(
             "With no column of students' ids, deleted students could not be left out. Name it "

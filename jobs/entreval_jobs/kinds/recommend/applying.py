@@ -8,7 +8,7 @@ import pandas as pd
 from entreval.errors import InputError, Problem, Problems
 from entreval.language import _
 from entreval.recommend import saving
-from entreval.recommend.columns import COURSE, STUDENT
+from entreval.recommend.columns import COURSE, COURSE_NAME, STUDENT
 from entreval.recommend.queries import predict_pairs, recommendations
 from entreval.tables.reading import open_table
 from entreval.tables.table import Table
@@ -43,9 +43,9 @@ def apply_models(folder: Path, path: Path) -> pd.DataFrame:
 
 
 def _applied(path: Path, table: Table, top: int) -> pd.DataFrame:
-    model, columns = saving.load(path)
+    model, columns, _parameters = saving.load(path)
     student = table.find(*filter(None, [columns.student, *STUDENT, "id"]))
-    course = table.find(*filter(None, [columns.course, *COURSE]))
+    course = table.find(*filter(None, [columns.course, *COURSE])) or table.find(*COURSE_NAME)
     if course in {table.find(attribute.name) for attribute in model.encoder.attributes} - {None}:
         # A student list may call a degree programme a course.
         course = course if table.texts(str(course)).isin(model.ratings.courses).any() else None

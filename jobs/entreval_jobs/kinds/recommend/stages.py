@@ -67,7 +67,9 @@ def _recommend(
     settings = Settings(params.method, *neighbours, params.clusters, unit.seed)
     model, columns = train(records, settings, engine), inputs.columns_of(params)
     output(str(Path(MODEL).with_suffix(".npz")))
-    saving.save(model, columns, output(MODEL))
+    parameters = params.model_dump(include={"similarity", "neighbourhood", "attributes"})
+    parameters |= {"n_neighbors": params.neighbours, "n_clusters": params.clusters}
+    saving.save(model, columns, output(MODEL), parameters)
     tally = Tally(model)
     for part, lists in enumerate(recommendations(model, columns, None, None, params.top)):
         tally.add(lists)
