@@ -45,14 +45,14 @@ def _figures(kind: str, folder: Path):
         runs = (load_kind(kind).params(**files, **options, seed=seed) for seed in SEEDS)
         found = [run_job(kind, run, folder / "out")["province"] for run in runs]
         areas = pd.DataFrame([pd.DataFrame(f["model"]["metrics"]).loc["auc"] for f in found]).mean()
-        logit = areas.pop("logit")
+        logit, findings = areas.pop("logit"), sum(each["informative"] for each in found)
         yield Figure(
             f"`{kind}`: {name}, {found[0]['respondents']:,} responses",
             "a plain logit",
             f"{logit:.3f}",
             ", ".join(f"{method} {area:.3f}" for method, area in areas.items()),
-            f"beat chance in {sum(each['informative'] for each in found)} of {len(SEEDS)} runs",
-            lost=round(logit, 3) > round(areas.max(), 3),
+            f"beat chance in {findings} of {len(SEEDS)} runs",
+            lost=findings > 0 and round(logit, 3) > round(areas.max(), 3),
         )
 
 
