@@ -8,6 +8,7 @@ import openpyxl
 from entreval_jobs.service.collections import list_collections
 from entreval_jobs.service.datasets import DatasetFilter, list_datasets
 from entreval_jobs.service.editions import NewEdition, publish
+from entreval_jobs.service.student_choices import Whose, delete_student
 from tests.console.sites import INDICATORS, SCHEME, STUDY, filled_form, words
 
 INCOMPLETE = "This run does not have every figure"
@@ -191,3 +192,35 @@ def test_a_closed_collection_does_not_ask_for_the_form_again(site):
     assert "send the form again" in words(university.read(returns))
     analyst.send(f"{returns}/close")
     assert "tell the province" in words(university.read(returns))
+
+
+def test_deleting_a_collection_names_the_drafts_that_go_with_it(site):
+    analyst = site.visitor()
+    study, returns = collecting(site, analyst)
+    send_return(analyst, returns, "U1", T1=9)
+    analyst.send(f"{returns}/close")
+    assert "delete_jobs" not in analyst.read(returns).text
+    job = site.run(analyst.caller, "evaluate", study=study, year="2026", draws=0)
+    assert "Province (returns) Returns" in words(analyst.read("/data"))
+    assert analyst.send(f"{returns}/delete").status_code == 409
+    page = analyst.read(returns).text
+    assert f'href="/jobs/{job}"' in page
+    assert analyst.send(re.search(r'action="(\S+delete_jobs\S+)"', page)[1]).status_code == 303
+    assert analyst.get(f"/jobs/{job}").status_code == 404
+
+
+def test_a_withheld_file_is_no_link_and_the_copy_of_the_choices_starts_no_job(site):
+    analyst = site.visitor()
+    rows = "".join(f"s{at},{at % 2 * 9 + at / 99}\n" for at in range(20))
+    table = site.table(analyst.caller, f"student,mark\n{rows}")
+    files = f"/jobs/{site.run(analyst.caller, 'cluster', table=table)}/files"
+    assert f"{files}/clusters.csv" in analyst.read(files).text
+    delete_student(site.service, analyst.caller, "s1", Whose())
+    assert f"{files}/clusters.csv" not in analyst.read(files).text
+    assert "clusters.csv ! Withheld Each student" in words(analyst.read(files))
+    site.submit(analyst.caller, "cluster", table=table)
+    copy = list_datasets(site.service, analyst.caller, DatasetFilter()).items[0]
+    page = words(analyst.read(f"/data/{copy.id}"))
+    assert "The service writes this table" in page
+    assert "Upload a new version" not in page
+    assert "What to do with it" not in page

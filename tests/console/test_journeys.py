@@ -102,6 +102,10 @@ def test_an_analyst_evaluates_answers_an_appeal_and_publishes(server, arrive):
     api = server.client()
     analyst = arrive(server, api.token, timezone_id="Asia/Shanghai")
     analyst.menu("Data")
+    two = [{"name": name, "mimeType": "text/csv", "buffer": b""} for name in ("a.csv", "b.csv")]
+    assert "(optional)" in analyst.main.inner_text()
+    analyst.main.locator("input[type=file]").set_input_files(two)
+    assert "(optional)" not in analyst.main.inner_text()
     analyst.field("Label").fill("Engineering")
     analyst.upload(encoded(STUDY | {"indicators.csv": INDICATORS.replace("6,3,", "6,three,")}))
     analyst.sees(re.compile(r"indicators.csv\s+F3\s+T2\s+“three” is not a number"), refused=True)

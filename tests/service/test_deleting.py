@@ -9,8 +9,11 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from sqlalchemy import update
 
 from entreval.synthetic.province import write_example
+from entreval_jobs.folders import FolderFiles, install
+from entreval_jobs.ledger.schema import runs
 from entreval_jobs.runner.working import take_turn
 from entreval_jobs.service import outputs
 from entreval_jobs.service.access import OPERATOR, Caller
@@ -23,11 +26,13 @@ from entreval_jobs.service.collections import (
 )
 from entreval_jobs.service.context import Limits
 from entreval_jobs.service.datasets import DatasetFilter, list_datasets, upload_dataset
-from entreval_jobs.service.deleting import delete_collection, delete_dataset
+from entreval_jobs.service.deleting import Consent, delete_collection, delete_dataset
 from entreval_jobs.service.editions import get_edition, replay_edition
-from entreval_jobs.service.refusals import Busy, Conflict
+from entreval_jobs.service.recommendations import ListWanted, list_for_student
+from entreval_jobs.service.refusals import Busy, Conflict, Deleted, Invalid
 from entreval_jobs.service.student_choices import Whose, delete_student, restore_student
 from entreval_jobs.service.submission import NewJob, submit_job
+from entreval_jobs.service.tokens import NewToken, create_token
 from entreval_services.settings import load_settings, open_service
 from tests.service.servers import ROOT, expect
 from tests.service.test_yearly_cycle import draft, publish, send, year
@@ -119,7 +124,11 @@ def test_deleting_a_collection_takes_the_copies_of_its_returns_and_leaves_editio
     assert len(holders(server, content)) == 2
     expect(api.delete(f"/returns/{sent['id']}"), 204)
     expect(api.patch(year.path, json={"open": False}))
-    expect(api.delete(year.path), 204)
+    refusal = expect(api.delete(year.path), 409)["detail"]
+    assert job in refusal
+    assert before not in refusal
+    expect(api.get(f"/jobs/{job}/result"))
+    expect(api.delete(year.path, params={"delete_jobs": True}), 204)
     until(lambda: not holders(server, content))
     assert copies_of_returns(api, year) == []
     assert [api.get(f"/jobs/{each}").status_code for each in (before, job)] == [200, 404]
@@ -146,7 +155,7 @@ def test_the_first_releases_copy_of_the_returns_is_traced_to_its_collection(tmp_
         assert omissions_of(service, OPERATOR, job_id).late == []
         [collection] = list_collections(service, OPERATOR).items
         set_collection_open(service, OPERATOR, collection.id, CollectionState(open=False))
-        delete_collection(service, OPERATOR, collection.id)
+        delete_collection(service, OPERATOR, collection.id, Consent(delete_jobs=True))
         assert not list(tmp_path.glob("data/uploads/*/returns.zip"))
         assert replay_edition(service, OPERATOR, edition_id).whole
 
@@ -176,10 +185,16 @@ def naming(student, files):
     return {name for name, given in files.items() if any(s in content(given) for s in spellings)}
 
 
-def test_no_file_that_can_be_fetched_names_a_deleted_student(service, tmp_path):
+@pytest.mark.parametrize("spelt", ["SYN00", "Synthetic University 00"])
+def test_no_file_that_can_be_fetched_names_a_deleted_student(service, tmp_path, spelt):
     turns = []
     service = replace(service, publish=turns.append)
     write_example(tmp_path / "study", institutions=3, students_each=60)
+    home, student = (tmp_path / "study/survey.csv").read_text().splitlines()[1].split(",")[:2]
+    for name in ("survey", "ratings", "students"):
+        path = tmp_path / f"study/{name}.csv"
+        path.write_text(path.read_text().replace("\nSYN00", f"\n{spelt}"))
+    create_token(service, OPERATOR, NewToken(role="university", institution="SYN002"))
     tables = [(p.name, io.BytesIO(p.read_bytes())) for p in (tmp_path / "study").iterdir()]
     wanted = NewJob(
         kind="province", params={"study": upload_bundle(service, OPERATOR, tables).id, "draws": 0}
@@ -194,7 +209,6 @@ def test_no_file_that_can_be_fetched_names_a_deleted_student(service, tmp_path):
     def files(job_id):
         return outputs.download_all(service, OPERATOR, job_id)
 
-    home, student = (tmp_path / "study/survey.csv").read_text().splitlines()[1].split(",")[:2]
     university, earlier = Caller("u", "u", "university", home), run()
     whole = files(earlier)
     named = naming(student, whole)
@@ -204,7 +218,12 @@ def test_no_file_that_can_be_fetched_names_a_deleted_student(service, tmp_path):
     delete_student(service, university, student, Whose())
     left = files(earlier)
     assert naming(student, left) == set()
-    assert {"scores.csv", "recommend/universities/SYN002/recommendations.csv"} <= set(left)
+    assert "scores.csv" in left
+    assert ("recommend/universities/SYN002/recommendations.csv" in left) == (spelt == "SYN00")
+    listed = outputs.list_files(service, OPERATOR, earlier)
+    assert {file.name for file in listed if file.withheld} == set(whole) - set(left)
+    with pytest.raises(Deleted):
+        list_for_student(service, OPERATOR, earlier, student, ListWanted())
     assert named <= set(left[outputs.WITHHELD].decode().splitlines())
     for name in named:
         with pytest.raises(Conflict, match="was deleted"):
@@ -213,6 +232,62 @@ def test_no_file_that_can_be_fetched_names_a_deleted_student(service, tmp_path):
     later = run()
     delete_student(service, university, student, Whose())
     assert set(files(later)) == set(whole)
+    for part in parts:
+        notes = json.loads(files(later)[f"{part}/result.json"].read_bytes())["notes"]
+        assert any("at every university" in note for note in notes) == (spelt != "SYN00")
     assert naming(student, files(later)) == set()
     restore_student(service, university, student, Whose())
     assert files(earlier) == whole
+
+
+@pytest.fixture
+def clustered(service):
+    """Submits and runs a job on twenty students, of a university that has no token."""
+    turns, rows = [], "".join(f"U,s{at},{at % 2 * 9 + at / 99}\n" for at in range(20))
+    service = replace(service, publish=turns.append)
+    content = io.BytesIO(f"institution,student,mark\n{rows}".encode())
+    params = {"table": upload_dataset(service, OPERATOR, "s.csv", content).id, "by": "institution"}
+
+    def run():
+        job_id = submit_job(service, OPERATOR, NewJob(kind="cluster", params=params))
+        while turns:
+            take_turn(service, turns.pop(0).id)
+        return job_id
+
+    return run
+
+
+def test_a_job_of_the_first_release_is_not_trusted_to_have_applied_a_deletion(service, clustered):
+    delete_student(service, OPERATOR, "s1", Whose())
+    job_id = clustered()
+    assert outputs.download(service, OPERATOR, job_id, "clusters.csv").is_file()
+    with service.ledger.write() as db:
+        db.execute(update(runs).values(version="0.1.0"))
+    with pytest.raises(Conflict, match="was deleted"):
+        outputs.download(service, OPERATOR, job_id, "clusters.csv")
+
+
+def test_a_result_with_withheld_files_replaces_another_and_is_replaced(
+    service, clustered, tmp_path
+):
+    def fetch(job_id):
+        for name, given in outputs.download_all(service, OPERATOR, job_id).items():
+            (path := tmp_path / "fetched" / name).parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(given.read_bytes() if isinstance(given, Path) else given)
+        install(FolderFiles(tmp_path / "fetched"), tmp_path / "out")
+        return {"clusters.csv", outputs.WITHHELD} & set(FolderFiles(tmp_path / "out"))
+
+    earlier = clustered()
+    assert fetch(earlier) == {"clusters.csv"}
+    delete_student(service, OPERATOR, "s1", Whose(institution="U"))
+    assert fetch(earlier) == fetch(earlier) == {outputs.WITHHELD}
+    assert fetch(clustered()) == {"clusters.csv"}
+
+
+def test_a_deletion_at_a_university_that_nothing_has_is_refused(service, tmp_path):
+    write_example(tmp_path / "study", institutions=3, students_each=12)
+    tables = [(p.name, io.BytesIO(p.read_bytes())) for p in (tmp_path / "study").iterdir()]
+    upload_bundle(service, OPERATOR, tables)
+    delete_student(service, OPERATOR, "s1", Whose(institution="SYN002"))
+    with pytest.raises(Invalid, match="SYN02"):
+        delete_student(service, OPERATOR, "s1", Whose(institution="SYN02"))

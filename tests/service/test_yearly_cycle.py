@@ -230,3 +230,13 @@ def test_a_schedule_runs_the_province_on_the_newest_returns_and_makes_only_a_dra
     (job,) = until(lambda: api.items("/jobs", schedule_id=schedule["id"]))
     assert api.result(job)["scores"][0]["score"] == 100
     assert year.two.items("/editions") == []
+
+
+def test_a_failure_names_a_parameter_as_a_request_does(api):
+    rows = "".join(f"{home},s1,K{at}\n" for at, home in enumerate("AB"))
+    job = api.submit(
+        "recommend", ratings=api.upload(f"institution,student,course\n{rows}".encode())
+    )
+    [failure] = api.wait(job)["failures"]
+    assert "“by” (--by)" in failure["message"]
+    assert "“by” (--by)" in failure["problems"][0]["message"]

@@ -15,7 +15,7 @@ from entreval_jobs.service.access import Caller
 from entreval_jobs.service.audit import record
 from entreval_jobs.service.context import Service
 from entreval_jobs.service.pages import Name, Page, Paging, page_of
-from entreval_jobs.service.refusals import Conflict, Fault
+from entreval_jobs.service.refusals import Conflict, Fault, Message
 from entreval_jobs.service.submission import check_room
 
 Status = Literal["queued", "running", "succeeded", "partial", "failed", "cancelled"]
@@ -37,7 +37,7 @@ class Failure(BaseModel):
     key: str
     institution: str | None
     status: Literal["refused", "failed", "lost", "set_aside"]
-    message: str
+    message: Message
     problems: list[Fault]
 
 

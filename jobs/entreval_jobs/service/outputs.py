@@ -1,9 +1,10 @@
 """Reading a finished job's files, and what is derived from them. A cache hit is checked too."""
 
+import json
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from sqlalchemy import bindparam, select
 
 from entreval.language import _
@@ -27,6 +28,7 @@ class ResultFile(BaseModel):
     name: str
     size: int
     owner: str | None
+    withheld: bool = Field(default=False, description="Whether it may name a deleted student.")
 
 
 def _finished(service: Service, caller: Caller, job_id: str) -> Row:
@@ -63,8 +65,10 @@ def result_json(service: Service, caller: Caller, job_id: str) -> bytes:
 
 
 def list_files(service: Service, caller: Caller, job_id: str) -> list[ResultFile]:
-    entries = files_of(service, caller, job_id).entries().values()
-    return [ResultFile.model_validate(row._asdict()) for row in entries]
+    job = _finished(service, caller, job_id)
+    entries = RunFiles(service, job.run_id).entries().values()
+    names = set(withheld(service, job, entries))
+    return [ResultFile(**row._asdict(), withheld=row.name in names) for row in entries]
 
 
 def download(service: Service, caller: Caller, job_id: str, name: str) -> Path:
@@ -74,7 +78,7 @@ def download(service: Service, caller: Caller, job_id: str, name: str) -> Path:
     if (entry := files.entry(name)) is None:
         raise NotFound(_("This job wrote no such file."))
     if withheld(service, job, [entry]):
-        raise Conflict(_why_withheld())
+        raise Conflict(why_withheld())
     with service.ledger.write() as db:
         record(db, caller, "job.download", job_id, name)
     return files.path_of(entry)
@@ -89,14 +93,17 @@ def download_all(service: Service, caller: Caller, job_id: str) -> dict[str, Pat
     if names := withheld(service, job, entries.values()):
         for name in names:
             del given[name]
-        given[WITHHELD] = "\n".join([_why_withheld(), *names, ""]).encode()
+        given[WITHHELD] = "\n".join([why_withheld(), *names, ""]).encode()
+        # The next result to go into the same folder replaces only what this one lists.
+        result = json.loads(files[RESULT].read_bytes()) | {"files": sorted(given)}
+        given[RESULT] = json.dumps(result, ensure_ascii=False, indent=1).encode()
     with service.ledger.write() as db:
         record(db, caller, "job.download", job_id, "*")
     return given
 
 
-def _why_withheld() -> str:
+def why_withheld() -> str:
     return _(
-        "A student was deleted after this job was submitted, so its files that name students are "
+        "A student was deleted whom this job may hold, so its files that name students are "
         "withheld. Submit the job again to get them without that student."
     )

@@ -93,6 +93,9 @@ class _Trained:
             return path
         raise NotFound(_("No model was trained for “{name}”.", name=home))
 
+    def homes(self) -> tuple[str, ...]:
+        return _roll(self.files[self.folder + ROLL])[None]
+
     def home_of(self, student: str | None) -> str | None:
         """The student's university: as asked, else the only one that they may be at."""
         if self.asked and self.folder + MODEL not in self.files:
@@ -125,7 +128,7 @@ def list_for_student(
 
     trained, student = _trained(service, caller, job_id, wanted), identifier(student)
     home = trained.home_of(student)
-    choice = choice_of(service, student, trained.job, home)
+    choice = choice_of(service, student, trained.job, home, trained.homes)
     if choice == "deleted":
         raise Deleted(_("This student was deleted."))
 

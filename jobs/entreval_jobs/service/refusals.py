@@ -1,20 +1,33 @@
 """The ways in which the service says no. Each carries the HTTP status that fits it."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
+from typing import Annotated
 
-from pydantic import ValidationError
+from pydantic import PlainSerializer, ValidationError
 
 from entreval.errors import MOST_PROBLEMS_SHOWN, EntrevalError, InputError, Place, Problem
 from entreval.validation import reason_of
+
+OPTION = re.compile(r"(?<![“a-zA-Z0-9-])--([a-z][a-z-]*)")
+"""A command-line option in a message."""
+
+
+def with_fields(message: str) -> str:
+    """With each option's name in a request. The option stays, for those who `entreval submit`."""
+    return OPTION.sub(lambda option: f"“{option[1].replace('-', '_')}” ({option[0]})", message)
+
+
+Message = Annotated[str, PlainSerializer(with_fields, when_used="json")]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Fault(Place):
     """One thing that is wrong: in a field of the request, or at a place in a file."""
 
-    message: str
+    message: Message
     field: str = ""
 
     def __str__(self) -> str:

@@ -10,7 +10,7 @@ from __future__ import annotations
 
 import tempfile
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, get_args
@@ -22,7 +22,7 @@ from entreval.errors import InputError
 from entreval.language import _
 from entreval.tables.limits import FILE_BYTES
 from entreval_jobs.ledger.database import Row
-from entreval_jobs.ledger.schema import jobs, student_choices
+from entreval_jobs.ledger.schema import jobs, runs, student_choices
 from entreval_jobs.runner.removals import carry_out_removals, plan_removal
 from entreval_jobs.service.access import Caller
 from entreval_jobs.service.audit import record
@@ -32,6 +32,7 @@ from entreval_jobs.service.inspection import Contents
 from entreval_jobs.service.pages import Name, Request
 from entreval_jobs.service.parameters import Checked
 from entreval_jobs.service.refusals import Conflict, Forbidden, invalid, refusing
+from entreval_jobs.service.universities import is_known, known_codes
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,6 +43,7 @@ RECOMMENDING = {"recommend": "", "province": "recommend/"}
 """The kinds of job that train recommenders, and the folder of their result that holds them."""
 PARAMETER, LABEL = "choices", "student-choices.csv"
 _LONGEST_ID = 200
+_SINCE_0_2 = runs.c.version != "0.1.0"
 _NAMING_STUDENTS = ("recommendations.csv", "students.parquet", "clusters.csv", "respondents.csv")
 
 
@@ -101,6 +103,10 @@ def _about(institution: str, student: str) -> ColumnElement[bool]:
 
 def _choose(service: Service, caller: Caller, student: str, whose: Whose, choice: Standing) -> None:
     institution, student = institution_for(caller, whose) or "", identifier(student)
+    named_by_province = institution and not caller.institution
+    if named_by_province and choice != "opted-in" and not is_known(service, institution):
+        message = _("No token, study or job has the university “{name}”. Check its code.")
+        raise invalid("institution", message.format(name=institution))
     same = _about(institution, student)
     with service.ledger.write() as db:
         if db.scalar(select(student_choices.c.choice).where(same)) == "deleted":
@@ -112,26 +118,31 @@ def _choose(service: Service, caller: Caller, student: str, whose: Whose, choice
         db.execute(insert(student_choices), row | {"chosen_at": time.time()})
         if choice == "deleted":
             owners = jobs.c.institution.is_(None) | (jobs.c.institution == institution)
-            runs = select(jobs.c.run_id).where(jobs.c.kind.in_(RECOMMENDING), owners).distinct()
-            for run_id in db.scalars(runs).all():
+            theirs = select(jobs.c.run_id).where(jobs.c.kind.in_(RECOMMENDING), owners).distinct()
+            for run_id in db.scalars(theirs).all():
                 plan_removal(db, "cache", run_id)
         record(db, caller, f"student.{choice}", institution)
     carry_out_removals(service, patience=5)
 
 
-def choice_of(service: Service, student: str, job: Row, home: str | None) -> Standing | None:
-    """The strictest choice that bears on this job's student. `home` is their university."""
-    query = select(student_choices).where(student_choices.c.student == student)
-    if job.institution or home:
-        whose = [job.institution] if job.institution else [home, ""]
-        query = query.where(student_choices.c.institution.in_(whose))
-    rows = service.ledger.rows(query)
+def choice_of(
+    service: Service, student: str, job: Row, home: str | None, homes: Callable[[], Collection[str]]
+) -> Standing | None:
+    """The strictest choice that bears on this job's student, whose university it calls `home`.
+
+    A university that is not among the job's `homes` may be there under another name.
+    """
+    rows = service.ledger.rows(select(student_choices).where(student_choices.c.student == student))
+    if job.institution:
+        rows = [r for r in rows if r.institution == job.institution]
+    elif home:
+        rows = [r for r in rows if r.institution in (home, "") or r.institution not in homes()]
     found = {r.choice for r in rows if r.choice != "opted-in" or r.chosen_at > job.created_at}
     return next((choice for choice in get_args(Standing) if choice in found), None)
 
 
 def withheld(service: Service, job: Row, files: Iterable[Row]) -> list[str]:
-    """Those of the job's files that may name a student who was deleted after it was submitted."""
+    """Those of the job's files that may name a student whose deletion it did not apply."""
     recommender = RECOMMENDING.get(job.kind)
 
     def names_students(name: str) -> bool:
@@ -141,12 +152,16 @@ def withheld(service: Service, job: Row, files: Iterable[Row]) -> list[str]:
 
     if not (files := [file for file in files if names_students(file.name)]):
         return []
-    since = student_choices.c.choice == "deleted", student_choices.c.chosen_at > job.created_at
-    rows = service.ledger.rows(select(student_choices.c.institution).where(*since).distinct())
-    homes = {row.institution for row in rows}
-    if job.institution:
-        return [file.name for file in files if job.institution in homes]
-    return [f.name for f in files if (homes & {f.owner, ""} if f.owner else homes)]
+    missed = select(student_choices.c.institution).where(student_choices.c.choice == "deleted")
+    # 0.1.0 applied no deletion to surveys, nor to a table that spelt the university otherwise.
+    if service.ledger.row(select(runs.c.id).where(runs.c.id == job.run_id, _SINCE_0_2)):
+        missed = missed.where(student_choices.c.chosen_at > job.created_at)
+    homes = {row.institution for row in service.ledger.rows(missed.distinct())}
+    if not homes or (job.institution and job.institution not in homes):
+        return []
+    # A folder under anything but another university's code may be this one's, under its name.
+    others = set() if job.institution or "" in homes else known_codes(service) - homes
+    return [file.name for file in files if file.owner not in others]
 
 
 def with_choices(service: Service, db: Connection, caller: Caller, checked: Checked) -> Checked:

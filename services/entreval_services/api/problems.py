@@ -15,7 +15,14 @@ from werkzeug.exceptions import HTTPException
 from entreval.errors import InputError
 from entreval.language import N_, _
 from entreval_jobs.ledger.database import UNAVAILABLE
-from entreval_jobs.service.refusals import Fault, Invalid, Refusal, faults_of, field_faults
+from entreval_jobs.service.refusals import (
+    Fault,
+    Invalid,
+    Message,
+    Refusal,
+    faults_of,
+    field_faults,
+)
 
 MEDIA_TYPE = "application/problem+json"
 log = logging.getLogger(__name__)
@@ -37,14 +44,14 @@ class ProblemDetails(BaseModel):
     type: str = "about:blank"
     title: str
     status: int
-    detail: str
+    detail: Message
     errors: list[Fault]
 
 
 def problem_body(status: int, detail: str, faults: Sequence[Fault] = ()) -> bytes:
     title = HTTPStatus(status).phrase
     body = ProblemDetails(title=title, status=status, detail=detail, errors=list(faults))
-    return json.dumps(body.model_dump(), ensure_ascii=False).encode(errors="replace")
+    return json.dumps(body.model_dump(mode="json"), ensure_ascii=False).encode(errors="replace")
 
 
 def problem(status: int, detail: str, faults: Sequence[Fault] = ()) -> Response:

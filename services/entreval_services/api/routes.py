@@ -65,7 +65,7 @@ _COLLECTIONS = [
     Route("GET /collections", collections.list_collections, "List collections, newest first"),
     Route(f"GET {_COLLECTION}", collections.get_collection, "Show who has answered, and who not"),
     Route(f"PATCH {_COLLECTION}", collections.set_collection_open, "Close it, or open it again"),
-    Route(f"DELETE {_COLLECTION}", deleting.delete_collection, "Delete it, its returns and drafts"),
+    Route(f"DELETE {_COLLECTION}", deleting.delete_collection, "Delete it, with its returns"),
     _File(f"GET {_COLLECTION}/form", adapters.blank_form, "Download a workbook to fill in"),
     Route(f"POST {_COLLECTION}/returns", adapters.send_return, "Send and check a filled form", 201),
     Route(f"GET {_COLLECTION}/returns", returns.list_returns, "List every return, newest first"),

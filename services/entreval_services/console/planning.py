@@ -44,6 +44,22 @@ def is_zip_of_forms(dataset: Dataset) -> bool:
     return dataset.holds == "table" and not dataset.columns
 
 
+def is_copy_of_choices(dataset: Dataset) -> bool:
+    """The service writes one for its jobs, and reads no version that anyone else uploads."""
+    return dataset.label == student_choices.LABEL
+
+
+def held_in(dataset: Dataset) -> str:
+    if is_copy_of_choices(dataset):
+        return wording.parameter(student_choices.PARAMETER)
+    return wording.parameter("returns" if is_zip_of_forms(dataset) else dataset.holds)
+
+
+def is_job_input(dataset: Dataset) -> bool:
+    """Whether a person may start a job on it."""
+    return not is_zip_of_forms(dataset) and not is_copy_of_choices(dataset)
+
+
 def newest_version(dataset: Dataset) -> Dataset:
     same = DatasetFilter(label=dataset.label, institution=dataset.institution, holds=dataset.holds)
     found = list_datasets(service(), caller(), same).items
@@ -100,7 +116,7 @@ def stored_choices(holds: Any, *, own: bool) -> dict[str, str]:
     """Data sets by id, the newest first. Schedules and collections follow only `own` labels."""
     found = list_datasets(service(), caller(), DatasetFilter(holds=holds, limit=_OFFERED)).items
     found = [d for d in found if not own or d.institution == caller().institution]
-    return {d.id: describe(d) for d in found if not is_zip_of_forms(d)}
+    return {d.id: describe(d) for d in found if is_job_input(d)}
 
 
 def plan_for(name: str) -> Plan:

@@ -4,8 +4,7 @@ import re
 from pathlib import PurePosixPath
 
 from entreval.language import N_, _
-
-_OPTION = re.compile(r"(?<![“a-zA-Z0-9-])--([a-z][a-z-]*)")
+from entreval_jobs.service.refusals import OPTION
 
 KINDS = {
     "evaluate": N_("Evaluation"),
@@ -41,6 +40,7 @@ STATES = {
     "missing": (N_("Not answered"), "!", 3),
     "current": (N_("In force"), "✓", 1),
     "replaced": (N_("Replaced"), "–", 2),
+    "withheld": (N_("Withheld"), "!", 3),
     "up": (N_("Answering"), "✓", 1),
     "down": (N_("Not answering"), "✕", 4),
 }
@@ -144,6 +144,10 @@ FILES = {
     "snapshot.zip": N_("What was scored, to run it again"),
     "respondents.csv": N_("Each respondent's scores"),
     "recommendations.csv": N_("Every student's courses"),
+    "students.parquet": N_("Each student's university"),
+    "clusters.csv": N_("Each student's cluster"),
+    "centres.csv": N_("The centre of each cluster"),
+    "profiles.csv": N_("What sets each cluster apart"),
     "tree.*": N_("The tree"),
     "rules.txt": N_("Every rule"),
     "edition.json": N_("The hash of every file"),
@@ -160,10 +164,10 @@ ACTIONS = {
     "job.retry": N_("Retried a job"),
     "job.delete": N_("Deleted a job"),
     "job.download": N_("Downloaded a file"),
-    "student.opt-out": N_("Stopped personalising for a student"),
-    "student.opt-in": N_("Resumed personalising for a student"),
-    "student.delete": N_("Deleted a student"),
-    "student.restore": N_("Undid a student's deletion"),
+    "student.opted-out": N_("Stopped personalising for a student"),
+    "student.opted-in": N_("Resumed personalising for a student"),
+    "student.deleted": N_("Deleted a student"),
+    "student.restored": N_("Undid a student's deletion"),
     "collection.open": N_("Opened a collection"),
     "collection.close": N_("Closed a collection"),
     "collection.delete": N_("Deleted a collection"),
@@ -210,7 +214,7 @@ def plainly(message: str) -> str:
         name = option[1].replace("-", "_")
         return f"“{parameter(name)}”" if name in PARAMETERS else option[0]
 
-    return _OPTION.sub(label, message)
+    return OPTION.sub(label, message)
 
 
 def file(name: str) -> str:

@@ -10,7 +10,14 @@ from entreval_jobs.service.refusals import invalid
 from entreval_services.api.requests import caller, service, settings
 from entreval_services.console.failures import Attempt
 from entreval_services.console.fields import Field
-from entreval_services.console.planning import is_zip_of_forms, main_input, offered_kinds
+from entreval_services.console.planning import (
+    held_in,
+    is_copy_of_choices,
+    is_job_input,
+    is_zip_of_forms,
+    main_input,
+    offered_kinds,
+)
 from entreval_services.console.rendering import FORM, Answer, asked, filled, go, page, sent_files
 
 blueprint = Blueprint("datasets", __name__, url_prefix="/data")
@@ -34,7 +41,9 @@ def index() -> Answer:
         limits={"maxlength": 200, "list": "labels"},
     )
     megabytes = settings().upload_megabytes
-    return page("datasets", attempt, stored=stored, label=label, megabytes=megabytes)
+    return page(
+        "datasets", attempt, stored=stored, label=label, megabytes=megabytes, held_in=held_in
+    )
 
 
 def _upload() -> Dataset:
@@ -67,10 +76,11 @@ def blank() -> Answer:
 @blueprint.get("/<dataset_id>")
 def show(dataset_id: str) -> Answer:
     dataset = datasets.get_dataset(service(), caller(), dataset_id)
-    kinds = [] if is_zip_of_forms(dataset) else offered_kinds()
+    kinds = offered_kinds() if is_job_input(dataset) else []
     inputs = [(kind, *main_input(kind)) for kind in kinds]
     uses = [(kind, {name: dataset.id}) for kind, name, holds in inputs if holds == dataset.holds]
-    return page("dataset", dataset=dataset, uses=uses, holds_forms=_holds_forms(dataset))
+    holds = {"holds_forms": _holds_forms(dataset), "holds_choices": is_copy_of_choices(dataset)}
+    return page("dataset", None, dataset=dataset, uses=uses, held=held_in(dataset), **holds)
 
 
 @blueprint.post("/<dataset_id>/delete")

@@ -14,8 +14,9 @@ blueprint = Blueprint("downloads", __name__, url_prefix="/jobs/<job_id>")
 
 @blueprint.get("/files")
 def files(job_id: str) -> Answer:
-    written = file_slice(outputs.list_files(service(), caller(), job_id))
-    return page("files", subject=subject_of(job_id), files=written)
+    written = outputs.list_files(service(), caller(), job_id)
+    why = outputs.why_withheld() if any(file.withheld for file in written) else None
+    return page("files", subject=subject_of(job_id), files=file_slice(written), why_withheld=why)
 
 
 @blueprint.get("/files/<path:name>")

@@ -8,6 +8,8 @@ from entreval.language import _
 from entreval.tables.limits import MEGABYTE
 from entreval_jobs.service import collections, deleting, returns
 from entreval_jobs.service.collections import CollectionState, NewCollection
+from entreval_jobs.service.deleting import Consent
+from entreval_jobs.service.jobs import get_job
 from entreval_jobs.service.returns import RETURN_BYTES, ReturnFilter, WhoseForm
 from entreval_services.api.downloads import file_response
 from entreval_services.api.requests import caller, service, settings
@@ -16,8 +18,10 @@ from entreval_services.console.fields import Field
 from entreval_services.console.planning import stored_choices
 from entreval_services.console.rendering import FORM, Answer, asked, filled, go, page, sent_files
 from entreval_services.console.slices import slice_of
+from entreval_services.console.subjects import subjects_of
 
 blueprint = Blueprint("returns", __name__, url_prefix="/returns")
+_DRAFTS_NAMED = 10
 
 
 @blueprint.route("", methods=FORM)
@@ -54,6 +58,9 @@ def show(collection_id: str) -> Answer:
     missing_first = sorted(collection.institutions, key=lambda sender: sender.answered)
     senders = slice_of(missing_first, lambda sender: f"{sender.id}\n{sender.name}")
     megabytes = settings().upload_megabytes
+    readers = [] if collection.open else deleting.readers_of(service(), caller(), collection_id)
+    drafts = subjects_of(get_job(service(), caller(), id) for id in readers[:_DRAFTS_NAMED])
+    shown |= {"drafts": drafts, "draft_count": len(readers)}
     return page("collection", attempt, megabytes=megabytes, senders=senders, **shown)
 
 
@@ -95,5 +102,5 @@ def switch(collection_id: str, action: str) -> Answer:
 
 @blueprint.post("/<collection_id>/delete")
 def delete(collection_id: str) -> Answer:
-    deleting.delete_collection(service(), caller(), collection_id)
+    deleting.delete_collection(service(), caller(), collection_id, asked(Consent))
     return go("returns.index", done="deleted")

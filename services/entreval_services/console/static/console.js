@@ -60,7 +60,10 @@ function checkUpload(input) {
     const size = [...input.files].reduce((sum, file) => sum + file.size, 0);
     input.setCustomValidity(size > Number(input.dataset.most) ? input.dataset.tooLarge : "");
     // Said now, since a refusal would make the sender choose every file again.
-    input.form.elements.label?.toggleAttribute("required", input.files.length > 1);
+    const label = input.form.elements.label;
+    if (!label) return;
+    label.required = input.files.length > 1;
+    label.labels[0].querySelector(".quiet").hidden = label.required;
   });
 }
 
