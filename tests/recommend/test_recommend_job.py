@@ -177,6 +177,7 @@ def test_a_student_list_may_call_the_degree_a_course(tmp_path):
 
 def test_choices_hold_when_the_job_is_split_by_another_column(tmp_path):
     ratings = campus(60)[0].assign(institution="A")
+    ratings.loc[ratings.student == "s4", "institution"] = "B"
     ratings["hall"] = ratings.student.str[1:].astype(int) % 2
     (choices := tmp_path / "choices.csv").write_text(
         "institution,student,choice\nA,s1,deleted\nB,s2,deleted\nA,s3,opted-out\n"

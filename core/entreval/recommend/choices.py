@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from entreval.errors import Problems
+from entreval.errors import Place, Problem, Problems
 from entreval.language import _
-from entreval.recommend.columns import STUDENT, coded, home_columns, keyed
+from entreval.recommend.columns import STUDENT, coded, distinct, home_columns, keyed
 from entreval.tables.reading import open_table
 from entreval.tables.table import Table
 from entreval.tables.text import key
@@ -32,6 +32,31 @@ def read_choices(path: Path | None, student: str | None, by: str | None) -> pd.D
         problems.add(_("Write opted-out, or deleted."), table.place(row, column))
     problems.raise_any()
     return pd.DataFrame(dict(zip(COLUMNS, (institutions, students, choices), strict=True)))
+
+
+def universities_in(table: Table, by: str | None) -> set[str]:
+    """All that the table calls its universities."""
+    firsts = ((column, distinct(table, column)[1]) for column in home_columns(table, by))
+    names = (rows.identifiers(column, Problems(), required=False) for column, rows in firsts)
+    return set().union(*names) - {""}
+
+
+def placed(
+    choices: pd.DataFrame, universities: set[str], origin: Place
+) -> tuple[pd.DataFrame, list[Problem]]:
+    """The choices as they bear on a whole table of these universities, with any notice.
+
+    A university that is not among them may be there under another name, so its choices are any's.
+    """
+    absent = ~choices.institution.isin([*universities, ""])
+    if not universities or not absent.any():
+        return choices, []
+    message = _(
+        "Some students' choices name a university that is not in this table, so they were applied "
+        "to those ids at every university. Give universities by their codes to avoid this."
+    )
+    anywhere = choices.assign(institution=choices.institution.mask(absent, ""))
+    return anywhere, [Problem(message, origin)]
 
 
 def without_students(

@@ -62,7 +62,7 @@ def take_in(params: SurveyParams, unit: Unit, own_items: Callable[[], list[Item]
     student = params.student or export.student() or ""
     wave = export.need(params.wave) if params.wave else find_wave(export.table)
     notes = [str(notice) for notice in (*export.table.notices, *export.left_out)]
-    export = without_deleted(params, export, by, student)
+    export = without_deleted(params, export, by, student, notes)
     export = of_one_year(params, export, _after(export, wave, Problems()), notes)
     read = _read_sound(unit, export, by, partial(_read_survey, params, items, student, wave), notes)
     if params.target and read.outcome:
@@ -104,7 +104,7 @@ def _take_before(
     by = design.by and (export.find(design.by) or export.institution() or export.need(design.by))
     student = export.student_like(design.student)
     notes += map(str, export.left_out)
-    export = without_deleted(params, export, by, student)
+    export = without_deleted(params, export, by, student, notes)
     export = of_one_year(params, export, np.zeros(len(export.table), bool), notes)
 
     def read(part: Export, institutions: pd.Series) -> _Read:

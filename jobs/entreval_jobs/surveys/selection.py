@@ -6,7 +6,7 @@ import pandas as pd
 from entreval.arrays import Integers, Mask
 from entreval.errors import InputError, Place, Problem, Problems
 from entreval.language import _
-from entreval.recommend.choices import read_choices, without_students
+from entreval.recommend.choices import placed, read_choices, without_students
 from entreval.study.years import UNDATED, read_years, year_of
 from entreval.surveys.exports import Export
 from entreval.tables.table import Table
@@ -14,12 +14,16 @@ from entreval_jobs.surveys.identities import people, universities
 from entreval_jobs.surveys.params import SurveyParams
 
 
-def without_deleted(params: SurveyParams, export: Export, by: str, student: str) -> Export:
+def without_deleted(
+    params: SurveyParams, export: Export, by: str, student: str, notes: list[str]
+) -> Export:
     choices = read_choices(params.choices, None, by)
     gone = choices[choices["choice"] == "deleted"]
     if gone.empty or not student:
         return export
     homes, students = universities(export, by), people(export, student, Problems())
+    gone, notices = placed(gone, set(homes.unique()) - {""}, export.table.origin)
+    notes += map(str, notices)
     who = Table(pd.DataFrame({"institution": homes, "student": students}))
     kept = without_students(who, gone, "student", "institution")
     return export.take(who.cells.index.isin(kept.cells.index))

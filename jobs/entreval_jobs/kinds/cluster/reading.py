@@ -1,6 +1,5 @@
 """From the job's table to its students: which columns to read, and as what."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -15,7 +14,7 @@ from entreval.clusters.students import Cohort, attribute_cohort
 from entreval.errors import InputError, Problem, Problems
 from entreval.language import _
 from entreval.privacy import is_personal
-from entreval.recommend.choices import read_choices, without_students
+from entreval.recommend.choices import placed, read_choices, universities_in, without_students
 from entreval.recommend.columns import STUDENT, YES_OR_NO, find_course, home_columns
 from entreval.recommend.ratings import RATING, RatingColumns, enrolments_notice, find_columns
 from entreval.recommend.students import OPT_OUT
@@ -89,13 +88,23 @@ def _hashes(columns: list[str], batch: Batch[Table]) -> pd.Series:
     return pd.util.hash_pandas_object(batch.rows.cells[columns], index=False)
 
 
-def deletion(params: ClusterParams, columns: Columns) -> Callable[[Table], Table] | None:
-    """What drops the deleted students from rows of this table, if there are any to drop."""
+def _deleted(params: ClusterParams, columns: Columns) -> pd.DataFrame | None:
+    """The choices of the students to drop, if there are any and the table has ids."""
     choices = read_choices(params.choices, params.student_column, params.by)
     gone = choices[choices.choice == "deleted"]
-    if gone.empty or columns.student is None:
-        return None
-    return partial(without_students, gone=gone, student=columns.student, by=params.by)
+    return gone if len(gone) and columns.student else None
+
+
+def without_deleted(params: ClusterParams, table: Table, columns: Columns) -> Table:
+    if (gone := _deleted(params, columns)) is None:
+        return table
+    gone, notices = placed(gone, universities_in(table, params.by), table.origin)
+    table = replace(table, notices=(*table.notices, *notices))
+    return without_students(table, gone, str(columns.student), params.by)
+
+
+def _universities(by: str | None, batch: Batch[Table]) -> set[str]:
+    return universities_in(batch.rows, by)
 
 
 def typed(table: Table, columns: Columns) -> Table:
@@ -116,9 +125,9 @@ def in_memory(table: Table, columns: Columns) -> Cohort:
 def in_batches(params: ClusterParams, engine: Engine, folder: Path) -> Cohort:
     top = first_rows(params.table, expected(params))
     columns = columns_of(params, top)
-    delete, homes = deletion(params, columns), home_columns(top, params.by)
+    gone, homes = _deleted(params, columns), home_columns(top, params.by)
     in_doubt = params.holds == "auto" and not columns.course and find_course(top)
-    extra = [home for home in homes if home not in columns.used] if delete or in_doubt else []
+    extra = [h for h in homes if h not in columns.used] if gone is not None or in_doubt else []
     read = replace(columns, used=columns.used + extra, text=columns.text + extra)
     table = open_large(
         params.table,
@@ -135,7 +144,13 @@ def in_batches(params: ClusterParams, engine: Engine, folder: Path) -> Cohort:
         if not pd.concat(students).is_unique:
             return in_batches(params.model_copy(update={"holds": "ratings"}), engine, folder)
     layout = replace(table.layout, cells=table.layout.cells[columns.used])
-    return _cohort(rows.keeping(delete) if delete else rows, layout, columns)
+    if gone is not None:
+        universities = set[str]().union(*rows.map(partial(_universities, params.by)))
+        gone, notices = placed(gone, universities, layout.origin)
+        layout = replace(layout, notices=(*layout.notices, *notices))
+        student = str(columns.student)
+        rows = rows.keeping(partial(without_students, gone=gone, student=student, by=params.by))
+    return _cohort(rows, layout, columns)
 
 
 def _cohort(rows: Source[Table], layout: Table, columns: Columns) -> Cohort:

@@ -28,11 +28,11 @@ from entreval_jobs.kinds.cluster.findings import Findings, findings_of, headline
 from entreval_jobs.kinds.cluster.reading import (
     Columns,
     columns_of,
-    deletion,
     expected,
     in_batches,
     in_memory,
     typed,
+    without_deleted,
 )
 from entreval_jobs.kinds.cluster.report import cluster_blocks, universities_section
 from entreval_jobs.reports.document import Report
@@ -61,8 +61,7 @@ def _split(params: ClusterParams, by: str, unit: Unit) -> Cohort:
     """Set aside the universities with bad rows, and keep the others' rows for their units."""
     table = open_table(params.table, expect=expected(params))
     columns = columns_of(params, table)
-    if delete := deletion(params, columns):
-        table = delete(table)
+    table = without_deleted(params, table, columns)
 
     def read(rows: Table) -> tuple[Table, Cohort]:
         rows = typed(rows, columns)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from entreval.errors import Place, Problem, Problems
 from entreval.language import _
-from entreval.recommend.choices import read_choices
+from entreval.recommend.choices import placed, read_choices, universities_in
 from entreval.recommend.columns import STUDENT, coded, keyed
 from entreval.recommend.ratings import RatingColumns, find_columns
 from entreval.recommend.records import Records, read_records
@@ -42,8 +42,13 @@ def _tables(params: RecommendParams) -> _Tables:
     )
 
 
-def _choices(params: RecommendParams) -> pd.DataFrame:
-    return read_choices(params.choices, params.student_column, params.by)
+def _choices(params: RecommendParams, tables: _Tables) -> tuple[pd.DataFrame, list[Problem]]:
+    choices, notices = read_choices(params.choices, params.student_column, params.by), []
+    for table in tables[:2]:
+        if table and len(choices):
+            choices, found = placed(choices, universities_in(table, params.by), table.origin)
+            notices += found
+    return choices, notices
 
 
 def _records(params: RecommendParams, tables: _Tables, choices: pd.DataFrame) -> Records:
@@ -76,18 +81,21 @@ def _homes(params: RecommendParams, tables: _Tables) -> pd.Series:
 
 def whole(params: RecommendParams) -> tuple[Records, pd.Series]:
     """Everyone's records, and each student's university where the tables name it."""
-    tables, choices = _tables(params), _choices(params)
+    tables = _tables(params)
+    choices, notices = _choices(params, tables)
     homes = _homes(params, tables)
     home = homes.reindex(choices.student, fill_value="").to_numpy()
     theirs = (choices.institution == "") | (home == "") | (choices.institution == home)
     records = _records(params, tables, choices[theirs])
+    records = replace(records, notices=(*records.notices, *notices))
     return records, homes.reindex(records.ratings.students, fill_value="")
 
 
 def split(params: RecommendParams, by: str, unit: Unit) -> list[Problem]:
     """Leave each university its rows. Returns the notices about the files as wholes."""
     (ratings, students, courses), problems = _tables(params), Problems()
-    if len(choices := _choices(params)):
+    choices, of_choices = _choices(params, (ratings, students, courses))
+    if len(choices):
         choices.reset_index(drop=True).to_feather(unit.scratch(_CHOICES))
     institutions = grouping.institutions_of(ratings, by)
     _leave(unit, ratings, institutions, "rows")
@@ -116,7 +124,7 @@ def split(params: RecommendParams, by: str, unit: Unit) -> list[Problem]:
     of_files = [
         notice for table in (ratings, students, courses) if table for notice in table.notices
     ]
-    return [*of_files, *problems.notices]
+    return [*of_files, *of_choices, *problems.notices]
 
 
 def _leave(unit: Unit, table: Table, institutions: pd.Series, name: str) -> None:
