@@ -16,6 +16,7 @@ from entreval_jobs.unit import SCRATCH, Unit
 
 RESULT_FORMAT = 1
 RESULT = "result.json"
+WITHHELD = "withheld.txt"
 
 
 def plain(value: Any) -> Any:

@@ -194,3 +194,23 @@ def test_a_jobs_advice_names_the_studys_settings(numbered, tmp_path, run):
     reason = json.loads((tmp_path / "out" / "result.json").read_bytes())["set_aside"]["quality"]
     assert '[quality] label = ["meh=N"]' in reason
     assert "--" not in reason
+
+
+def test_a_university_under_its_code_and_its_name_is_one(example, run, tmp_path):
+    study = shutil.copytree(example, tmp_path / "study")
+    for unused in ("ratings", "students", "courses"):
+        (study / f"{unused}.csv").unlink()
+    name = read_rows(study / "indicators.csv")[0]["name"]
+    rows = read_rows(study / "survey.csv")
+    own = [row for row in rows if row["institution"] == "SYN001"]
+    for row in own[:30]:
+        row["institution"] = name
+    write_rows(study / "survey.csv", rows)
+    choice = {"student": own[0]["student"], "choice": "deleted", "institution": "SYN001"}
+    write_rows(tmp_path / "choices.csv", [choice])
+    options = ["--no-reports", "--draws", 0, "--choices", tmp_path / "choices.csv"]
+    run("province", study, "--out", tmp_path / "out", *options)
+    kept = read_rows(tmp_path / "out" / "quality" / "respondents.csv")
+    found = {row["student"] for row in kept if row["institution"] in ("SYN001", name)}
+    assert found == {row["student"] for row in own[1:]}
+    assert name not in {row["institution"] for row in kept}

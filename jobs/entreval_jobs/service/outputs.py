@@ -10,7 +10,7 @@ from sqlalchemy import bindparam, select
 from entreval.language import _
 from entreval_jobs.ledger.database import Row
 from entreval_jobs.ledger.schema import ACTIVE, WITH_RESULT, jobs
-from entreval_jobs.results import RESULT
+from entreval_jobs.results import RESULT, WITHHELD
 from entreval_jobs.runner.files import RunFiles
 from entreval_jobs.service.access import Caller
 from entreval_jobs.service.audit import record
@@ -21,7 +21,6 @@ from entreval_jobs.service.student_choices import withheld
 _JOB = select(*jobs.c["run_id", "kind", "status", "institution", "created_at"]).where(
     jobs.c.id == bindparam("id")
 )
-WITHHELD = "withheld.txt"
 
 
 class ResultFile(BaseModel):

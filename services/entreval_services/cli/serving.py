@@ -9,6 +9,7 @@ import click
 
 from entreval.errors import EntrevalError, InputError
 from entreval.language import _
+from entreval_jobs.results import WITHHELD, read_result
 from entreval_services.cli import PARTIAL
 from entreval_services.cli.options import PATH
 from entreval_services.cli.running import progress_bars, show_findings, show_result
@@ -81,6 +82,8 @@ def follow(client: "Client", job_id: str, out: Path | None) -> None:
         show_findings(result)
     else:
         client.download(job_id, out)
+        if (withheld := out / WITHHELD).name in read_result(out)["files"]:
+            click.echo(_("Some files are withheld: see {path}", path=withheld), err=True)
         show_result(result, out)
     if job["status"] == "partial":
         click.get_current_context().exit(PARTIAL)

@@ -2,6 +2,7 @@
 
 import shutil
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -13,7 +14,8 @@ from entreval.language import _
 from entreval.scoring.scorecard import score_year
 from entreval.study.indicators import match_headers
 from entreval.study.loading import read_study
-from entreval.study.scheme import Scheme
+from entreval.study.model import Study
+from entreval.study.opinions import known_institutions
 from entreval.study.snapshot import SNAPSHOT, is_snapshot, save_snapshot
 from entreval.study.source import SETTINGS_FILE, Source, open_source
 from entreval.study.years import read_years, year_of
@@ -21,6 +23,7 @@ from entreval.surveys.exports import Export, export_of
 from entreval.surveys.questionnaires import mentality_items, quality_items
 from entreval.surveys.topics import read_topics
 from entreval.tables.table import Table
+from entreval.tables.text import key
 from entreval.tables.writing import write_csv
 from entreval.validation import reason_of
 from entreval_jobs import kind
@@ -43,7 +46,7 @@ def plan(params: ProvinceParams, unit: Unit) -> None:
         study = read_study(source, year=params.year)
         year = score_year(study, study.year(params.year)).year
         save_snapshot(study, unit.scratch(SNAPSHOT))
-        planner = _Planner(source, study.scheme, params, unit, year_of(year.label))
+        planner = _Planner(source, study, params, unit, year_of(year.label))
         write_json(planner.plan() | {"inputs": source.hashes}, unit.scratch(PLAN))
 
 
@@ -53,12 +56,12 @@ def _column(export: Export, *names: str) -> str | None:
 
 class _Planner:
     def __init__(
-        self, source: Source, scheme: Scheme, params: ProvinceParams, unit: Unit, year: int | None
+        self, source: Source, study: Study, params: ProvinceParams, unit: Unit, year: int | None
     ) -> None:
         self.source, self.params, self.unit, self.year = source, params, unit, year
         self.copies: dict[str, tuple[str, Path]] = {}
         self.notes: list[str] = []
-        self.scheme = scheme
+        self.scheme, self.known = study.scheme, known_institutions(study.years)
 
     def plan(self) -> dict[str, Any]:
         source, settings, problems = self.source, self.source.settings, Problems()
@@ -109,12 +112,25 @@ class _Planner:
         """The survey, of which the jobs get only the graded year's rows; None if it has none."""
         if (entry := self.source.entry("survey")) is None:
             return None
-        table = self.source.read(entry, ["institution"])
+        given = self.source.read(entry, ["institution"])
+        table = self._spelled_alike(given)
         years, labels = read_years(table, self.source.settings.find(table, "year"), Problems())
         if labels and self.year and (years != self.year).any():
             table = table.take(years == self.year)
+        if table is not given:
             self._write("survey", table)
         return table if len(table) else None
+
+    def _spelled_alike(self, survey: Table) -> Table:
+        """A university that is there under its code and its name too is one, as in grading."""
+        by = self.source.settings.find(survey, "institution") or export_of(survey).institution()
+        if by is None or by not in survey.columns:
+            return survey
+        homes = survey.identifiers(by, Problems(), required=False)
+        codes = {n: self.known.get(n) or self.known.get(key(n)) or n for n in homes.unique()}
+        if len(set(codes.values())) == len(codes):
+            return survey
+        return replace(survey, cells=survey.cells.assign(**{by: homes.map(codes).astype("str")}))
 
     def _read_as_graded(self, part: str, values: dict[str, Any], export: Export) -> dict[str, Any]:
         """The study's scale, labels and reversed items, as a survey job's options."""
