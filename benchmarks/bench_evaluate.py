@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 import entreval
-from benchmarks.harness import DATA, Figure, peer, record, seconds
+from benchmarks.harness import DATA, Figure, peer, python, record, seconds
 from benchmarks.provinces import example
 
 INSTITUTIONS, INDICATORS, DRAWS = 3000, 28, 10_000
@@ -19,10 +19,7 @@ METHOD = (
     "weighs, draws, ranks and grades, and builds the tables of scores and weights. Best of three; "
     "memory is the peak of a fresh process."
 )
-PEAK = (
-    "import entreval, resource, sys; entreval.evaluate(sys.argv[1]).scores;"
-    "print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024)"
-)
+ONCE = "import entreval, sys; entreval.evaluate(sys.argv[1]).scores"
 
 
 def studies() -> dict[str, Path]:
@@ -48,7 +45,7 @@ def main() -> None:
     draws = random.dirichlet(np.full(INDICATORS, 50), DRAWS)
     scores = random.uniform(0, 100, (INSTITUTIONS, INDICATORS))
     found = studies()
-    peaks = [int(subprocess.check_output([sys.executable, "-c", PEAK, s])) for s in found.values()]
+    peaks = [round(1000 * python("-c", ONCE, study)[1]) for study in found.values()]
     bare = seconds(lambda: (draws @ scores.T).argsort(1).argsort(1))
     figures = []
     for (work, study), peak in zip(found.items(), peaks, strict=True):
@@ -66,7 +63,7 @@ def main() -> None:
                 f"{ours:.2f} s, {peak} MB",
                 f"{ours / bare:.2f}× the time",
                 "at most 1.5×, under 1 GB",
-                ours <= 1.5 * bare and peak < 1024,
+                ours <= 1.5 * bare and peak < 1000,
                 lost=ours > bare,
             )
         )

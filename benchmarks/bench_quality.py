@@ -1,7 +1,5 @@
 """The quality model and the whole quality job, beside plain scikit-learn."""
 
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
@@ -39,8 +37,7 @@ def pooled() -> harness.Figure:
 
 
 def _timed(*arguments: object) -> float:
-    command = [sys.executable, "-m", *map(str, arguments)]
-    return harness.seconds(lambda: subprocess.run(command, check=True, capture_output=True), 1)
+    return harness.python("-m", *arguments)[0]
 
 
 def whole_job(folder: Path) -> list[harness.Figure]:

@@ -57,8 +57,13 @@ def seconds(work: Callable[[], object], repeats: int = 3) -> float:
 
 
 def command(*arguments: object, **environment: str) -> tuple[float, float]:
-    """The seconds that `entreval ARGUMENTS` takes, and its largest process's peak gigabytes."""
-    words = [sys.executable, "-m", "entreval_services", *map(str, arguments)]
+    """As `python`, for `entreval ARGUMENTS`."""
+    return python("-m", "entreval_services", *arguments, **environment)
+
+
+def python(*arguments: object, **environment: str) -> tuple[float, float]:
+    """The seconds that a new Python takes, and its largest process's peak gigabytes."""
+    words = [sys.executable, *map(str, arguments)]
     done = subprocess.run(
         [sys.executable, "-c", _WATCH, *words],
         capture_output=True,

@@ -9,12 +9,12 @@ from scripts.reference import row
 PAGE = Path(__file__).parents[1] / "docs" / "speed.md"
 ORDER = (
     *("evaluate", "reports", "trees", "quality", "mentality", "surveys", "clusters", "recommend"),
-    *("service", "console", "interfaces", "year"),
+    *("shapes", "service", "console", "interfaces", "year"),
 )
 OPENING = """\
 # Speed and accuracy against peers
 
-`make bench` measures everything below and rewrites this page, in about an hour. `make bench
+`make bench` measures everything below and rewrites this page, in about 40 minutes. `make bench
 ONLY=tree` does one part. Each row is measured side by side in one run, with `OPENBLAS_CORETYPE`
 and `OPENBLAS_L2_SIZE` unset. A bare ratio says how many times as fast entreval is. Losses are in
 bold. [Methods](#methods) says what each part times.
