@@ -115,6 +115,16 @@ def _refuse_omissions(evaluation: Evaluation) -> None:
         raise InputError(message)
 
 
+def _refuse_silent_panel(evaluation: Evaluation) -> None:
+    panel, bases = evaluation.card.study.panel, evaluation.card.weighting.bases
+    if panel.awaited and not panel.branches and "equal" in bases.values():
+        message = _(
+            "No expert has answered, so equal weights stand in for the panel's. Add their "
+            "judgments, or remove them from the table experts, and run again."
+        )
+        raise InputError(message)
+
+
 def _published(result: Mapping[str, Any]) -> list[str]:
     """The evaluation's own files. A province's other jobs have folders of their own."""
     return [n for n in result["files"] if n.rpartition("/")[0] in ("", "reports", "profiles")]
@@ -146,6 +156,7 @@ def freeze(
     has_profiles = result["params"]["reports"]
     with speaking(result["params"]["language"]):
         evaluation = _replayed(result, files, 0 if has_profiles else result["params"]["draws"])
+    _refuse_silent_panel(evaluation)
     if not accept_missing:
         _refuse_omissions(evaluation)
     ids = evaluation.card.year.roster.ids

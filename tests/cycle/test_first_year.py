@@ -133,3 +133,30 @@ def test_long_text_in_a_word_table_leaves_room_for_its_numbers(tmp_path):
     width = document.tables[0].columns[2].width.pt
     # Arial's digits are 0.556 em wide and its full stop 0.278; the margins take 8 points.
     assert width > 7.5 * (5 * 0.556 + 0.278) + 8
+
+
+def test_equal_weights_are_not_published_in_place_of_a_silent_panels(tmp_path, run):
+    tables = {"scheme": "code,worst,best\na,0,10\nb,0,10", "indicators": "institution,a,b\nU1,2,8"}
+    for name, judgment, status in (("silent", "", 2), ("answered", "3", 0)):
+        experts = f"expert,a,b,value\nE1,a,b,{judgment}\nE2,,,"
+        study = write_study(tmp_path / name, experts=experts, **tables)
+        run("evaluate", study, "--draws", 0, "--out", tmp_path / "draft")
+        said = run("publish", tmp_path / "draft", "--out", study / "edition", status=status)
+        assert ("No expert has answered" in said.stderr) == bool(status)
+
+
+def test_thousands_marked_with_a_point_in_a_form_are_not_read_as_units(tmp_path, run):
+    study = write_study(
+        tmp_path / "study",
+        scheme="code,worst,best\na,0,50000\nb,0,100",
+        indicators="institution,a,b\nU1,,",
+    )
+    run("forms", study, "--out", study / "returns")
+    book = openpyxl.load_workbook(form := study / "returns" / "universities" / "U1.xlsx")
+    cells = [row[4] for row in book.active.iter_rows() if row[0].value in ("a", "b")]
+    cells[0].value, cells[1].value = "20.000", 36
+    book.save(form)
+    assert "“20.000” may mean 20 or 20000" in refusal(study)
+    cells[0].value = 20.125
+    book.save(form)
+    assert entreval.evaluate(study, draws=0).points["figure"].tolist() == [20.125, 36]

@@ -161,6 +161,11 @@ class Table:
             return marks
         if marks is Mark.COMMA and self.separator != "\t":
             return Mark.NONE  # a stray `12,5` says too little about a file that is not European
+        if not marks and self.origin.sheet:
+            # A number cell keeps no trailing zero, so `20.000` beside `36` was typed as text.
+            texts = self.texts(column).str
+            if texts.fullmatch(r"[1-9]\d{0,2}\.\d\d0").any() and texts.fullmatch(r"\d+").any():
+                return Mark.NONE
         return marks or Mark.DOT
 
     def parse(self, column: str, *, fractions: bool = False, one_unit: bool = True) -> Numbers:
