@@ -18,6 +18,7 @@ from entreval.errors import Place
 from entreval.tables.typed import table_of
 from entreval_jobs.kinds.cluster import KIND, ClusterParams
 from entreval_jobs.local import run_job
+from tests.models import without_hash
 from tests.spark_servers import local_spark  # noqa: F401
 
 
@@ -390,6 +391,9 @@ def test_one_models_centres_are_refused_beside_anothers_description(tmp_path):
     run(tmp_path, students(60)[0], out="other", clusters=3)
     run(tmp_path, ratings(30), clusters=3)
     (tmp_path / "other/model.npz").replace(tmp_path / "out/model.npz")
+    with pytest.raises(InputError, match="do not belong together"):
+        KIND.predict(tmp_path / "out", tmp_path / "table.csv")
+    without_hash(tmp_path / "out/model.json")
     with pytest.raises(InputError, match="do not belong together"):
         KIND.predict(tmp_path / "out", tmp_path / "table.csv")
 

@@ -13,6 +13,7 @@ from sklearn.base import clone
 from entreval import InputError, Recommender
 from entreval.language import speaking
 from entreval.recommend.settings import Method
+from tests.models import without_hash
 from tests.recommend.campus import campus, table
 
 METHODS = get_args(Method)
@@ -88,6 +89,9 @@ def test_one_models_arrays_are_refused_beside_anothers_description(tmp_path):
     for name, size in (("one", 30), ("other", 40)):
         Recommender().fit(campus(size)[0]).save(tmp_path / f"{name}.json")
     (tmp_path / "other.npz").replace(tmp_path / "one.npz")
+    with pytest.raises(InputError, match="not a whole saved model"):
+        Recommender.load(tmp_path / "one.json")
+    without_hash(tmp_path / "one.json")
     with pytest.raises(InputError, match="not a whole saved model"):
         Recommender.load(tmp_path / "one.json")
 

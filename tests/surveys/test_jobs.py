@@ -17,6 +17,7 @@ from entreval_jobs.folders import FolderFiles, move
 from entreval_jobs.kinds import load_kind
 from entreval_jobs.unit import Workspace
 from entreval_services.cli import cli
+from tests.models import without_hash
 
 KINDS = ["quality", "mentality"]
 SMALL = survey(2, 60)
@@ -150,6 +151,9 @@ def test_a_damaged_model_is_refused(province, saved, tmp_path):
     with np.load(folder / "model.npz") as stored:
         arrays = dict(stored)
     np.savez(folder / "model.npz", **arrays | {"logit": np.ones(2), "weights": np.ones(2)})
+    with pytest.raises(InputError, match="not a whole saved model"):
+        load_kind(kind).predict(folder, saved(questionnaire(kind, 1, 5)))
+    without_hash(folder / "model.json")
     with pytest.raises(InputError, match="not a whole saved model"):
         load_kind(kind).predict(folder, saved(questionnaire(kind, 1, 5)))
 
