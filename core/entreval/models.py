@@ -44,14 +44,18 @@ def load_model(path: Path, method: str) -> tuple[dict[str, Any], dict[str, NDArr
             if not first and content["arrays"] != _digest(arrays):
                 raise ValueError(_("its two files do not belong together"))
     except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
-        message = _("This is not a whole saved model: {reason}", reason=error)
-        raise InputError(Problem(message, place)) from error
+        raise damaged_model(path, error) from error
     if newer:
         raise InputError(Problem(_("A newer entreval wrote this file. Upgrade to open it."), place))
     if found != method:
         message = _("This is a {found} model, not a {method} model.", found=found, method=method)
         raise InputError(Problem(message, place))
     return model, arrays
+
+
+def damaged_model(path: Path, error: Exception) -> InputError:
+    message = _("This is not a whole saved model: {reason}", reason=error)
+    return InputError(Problem(message, Place(path.name)))
 
 
 def _arrays_path(path: Path) -> Path:

@@ -3,6 +3,11 @@
 import re
 import unicodedata
 
+import numpy as np
+from numpy.typing import ArrayLike
+
+from entreval.arrays import Mask
+from entreval.language import _
 from entreval.tables.text import key
 
 FEWEST_STUDENTS = 10
@@ -26,6 +31,39 @@ PERSONAL_VALUE = (
     r"|[1-8]\d{5}(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d{4}[\dXx]"
 )
 """An IP address, an e-mail address, a phone number or a resident identity number."""
+
+
+def too_few(students: ArrayLike, fewest: int = FEWEST_STUDENTS) -> Mask:
+    counts = np.asarray(students)
+    return np.asarray((counts > 0) & (counts < fewest))
+
+
+def withheld(parts: ArrayLike, fewest: int = FEWEST_STUDENTS) -> Mask:
+    """Complementary suppression of the parts of a published total, along the last axis.
+
+    The small parts are withheld. If together they are still too few, so is the next smallest.
+    """
+    counts = np.asarray(parts, float)
+    small, large = too_few(counts, fewest), counts >= fewest
+    following = np.where(large, counts, np.inf).argmin(axis=-1, keepdims=True)
+    exposed = too_few((counts * small).sum(axis=-1, keepdims=True), fewest)
+    return np.asarray(small | (exposed & large & (np.arange(counts.shape[-1]) == following)))
+
+
+def withholding_rule() -> str:
+    return _(
+        "A figure that describes fewer than {fewest} students is withheld, and so is any other "
+        "that would give it away.",
+        fewest=FEWEST_STUDENTS,
+    )
+
+
+def withholding_note() -> str:
+    return _(
+        "Figures for under {count} rows are withheld. If the rows are not people, give "
+        "--exact-counts.",
+        count=FEWEST_STUDENTS,
+    )
 
 
 def asked(header: str) -> str:

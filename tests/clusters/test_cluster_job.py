@@ -13,8 +13,8 @@ from entreval import InputError
 from entreval.clusters import ratings as long_tables
 from entreval.clusters.attributes import Encoder, summarise
 from entreval.clusters.students import AttributeSpace
-from entreval.clusters.withholding import withheld
 from entreval.errors import Place
+from entreval.privacy import withheld
 from entreval.tables.typed import table_of
 from entreval_jobs.kinds.cluster import KIND, ClusterParams
 from entreval_jobs.local import run_job

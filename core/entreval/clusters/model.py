@@ -18,9 +18,9 @@ from entreval.clusters.profiles import Census
 from entreval.clusters.ratings import CourseSpace
 from entreval.clusters.search import Clustering, Settings, search
 from entreval.clusters.students import AttributeSpace, Cohort, Space, Students
-from entreval.errors import InputError, Place, Problem
+from entreval.errors import InputError
 from entreval.language import _
-from entreval.models import load_model, save_model
+from entreval.models import damaged_model, load_model, save_model
 from entreval.recommend.ratings import RatingColumns
 
 METHOD = "ga-k-means"
@@ -64,8 +64,7 @@ class Model:
             if arrays["centres"].shape[1:] != (len(space.features),):
                 raise ValueError(_("its two files do not belong together"))
         except (KeyError, TypeError, ValueError) as error:
-            message = _("This is not a whole saved model: {reason}", reason=error)
-            raise InputError(Problem(message, Place(path.name))) from error
+            raise damaged_model(path, error) from error
         return cls(space, arrays["centres"])
 
 

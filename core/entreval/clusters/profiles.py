@@ -12,8 +12,8 @@ from scipy import sparse
 from entreval.arrays import Mask
 from entreval.clusters.kernel import Floats, Integers
 from entreval.clusters.students import Feature, Students
-from entreval.clusters.withholding import blurred_total, pooled, too_few, withheld
-from entreval.privacy import FEWEST_STUDENTS
+from entreval.clusters.withholding import blurred_total, pooled
+from entreval.privacy import FEWEST_STUDENTS, too_few, withheld
 
 
 @dataclass(frozen=True)

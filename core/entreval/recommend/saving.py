@@ -9,9 +9,8 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from entreval.clusters.attributes import Encoder
-from entreval.errors import InputError, Place, Problem
 from entreval.language import _
-from entreval.models import load_model, save_model
+from entreval.models import damaged_model, load_model, save_model
 from entreval.recommend.catalogue import Catalogue
 from entreval.recommend.cohorts import Cohorts
 from entreval.recommend.factors import Factors
@@ -74,8 +73,7 @@ def load(path: Path) -> tuple[Model, RatingColumns, dict[str, Any]]:
         known = dict(zip(names, saved.get("neighbours", {}).values(), strict=False))
         return model, RatingColumns(**saved["columns"]), saved.get("parameters", known)
     except (KeyError, TypeError, ValueError) as error:
-        message = _("This is not a whole saved model: {reason}", reason=error)
-        raise InputError(Problem(message, Place(path.name))) from error
+        raise damaged_model(path, error) from error
 
 
 def _arrays_of(part: str, arrays: dict[str, Any]) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from entreval.tables.reading import SUFFIXES
 from entreval.tables.table import Table
 
 FORM_HEADERS = (*INDICATOR_HEADERS, *EXPERT_HEADERS)
+FORM_SUFFIXES = SUFFIXES - {".txt"}
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ def read_returns(
     """The figures and the judgments that count. A replaced return's faults no longer matter."""
     newest: dict[Sender, tuple[Entry, Table]] = {}
     for entry in source.returns():
-        if entry.path != source.named and entry.path.suffix.lower() not in SUFFIXES - {".txt"}:
+        if entry.path != source.named and entry.path.suffix.lower() not in FORM_SUFFIXES:
             message = _("This is no workbook or CSV file, and was not read. Unpack any form in it.")
             problems.notice(message, entry.place)
             continue

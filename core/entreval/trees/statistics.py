@@ -1,12 +1,14 @@
 """What each attribute says about the target on its own: the root's counts and scores."""
 
 from dataclasses import replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from entreval.arrays import Floats
+from entreval.privacy import withheld
 from entreval.tables.table import number_text
 from entreval.trees.coding import Layout, class_weights
 from entreval.trees.counting import count_each
@@ -105,14 +107,8 @@ def _counts(dataset: Dataset, root: Cases, scorer: Scorer, at: int, cut: int) ->
 
 
 def _pooled(table: dict[str, Floats], fewest: int) -> dict[str, Floats]:
-    """The rare values as one. If they are still too few, subtraction from the class totals would
-    give them away, so the next rarest joins them."""
-    sizes = {value: size for value, row in table.items() if (size := row.sum())}
-    pool, rows = [], 0.0
-    for value in sorted(sizes, key=sizes.__getitem__):
-        if sizes[value] < fewest or 0 < rows < fewest:
-            pool.append(value)
-            rows += sizes[value]
+    """The values that must be withheld, as one."""
+    pool = list(compress(table, withheld([row.sum() for row in table.values()], fewest)))
     if not pool:
         return table
     kept = dict(table)

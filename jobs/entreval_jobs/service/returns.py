@@ -112,9 +112,9 @@ def form_for(
 
 def is_form_name(name: str) -> bool:
     """Whether a job reads a return of this name."""
-    from entreval.tables.reading import SUFFIXES
+    from entreval.study.returns import FORM_SUFFIXES
 
-    return Path(name).suffix.lower() in SUFFIXES - {".txt"}
+    return Path(name).suffix.lower() in FORM_SUFFIXES
 
 
 def send_return(

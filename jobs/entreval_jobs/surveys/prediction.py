@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 
 from entreval.arrays import Floats
-from entreval.errors import InputError, Place, Problem, Problems
-from entreval.language import _
-from entreval.models import load_model
+from entreval.errors import InputError, Problems
+from entreval.models import damaged_model, load_model
 from entreval.surveys.exports import open_export
 from entreval_jobs import grouping
 from entreval_jobs.surveys.design import MODEL, Arrays, Design
@@ -27,8 +26,7 @@ def _saved(path: Path, kind: str) -> Iterator[tuple[Design, Arrays]]:
     except InputError:
         raise
     except (LookupError, TypeError, ValueError) as error:
-        message = _("This is not a whole saved model: {reason}", reason=error)
-        raise InputError(Problem(message, Place(path.name))) from error
+        raise damaged_model(path, error) from error
 
 
 def apply_model(

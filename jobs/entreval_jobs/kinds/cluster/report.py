@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from entreval.language import _
-from entreval.privacy import FEWEST_STUDENTS
+from entreval.privacy import FEWEST_STUDENTS, withholding_rule
 from entreval_jobs.kinds.cluster.findings import Findings
 from entreval_jobs.reports import charts
 from entreval_jobs.reports.document import (
@@ -28,12 +28,7 @@ def cluster_blocks(findings: Findings) -> list[Block]:
     ]
     exact = bool(findings.get("exact_counts"))
     profiles = [_profile(profile, findings["students"], exact) for profile in findings["profiles"]]
-    withholding = _(
-        "A figure that describes fewer than {fewest} students is withheld, and so is any other "
-        "that would give it away.",
-        fewest=FEWEST_STUDENTS,
-    )
-    caveats = [] if exact else [Text(withholding)]
+    caveats = [] if exact else [Text(withholding_rule())]
     return [
         Facts(facts),
         *map(Note, findings["notes"]),

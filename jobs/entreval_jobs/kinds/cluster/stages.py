@@ -16,7 +16,7 @@ from entreval.clusters.search import Settings
 from entreval.clusters.students import Cohort
 from entreval.errors import InputError, Place, Problem, Problems
 from entreval.language import _
-from entreval.privacy import FEWEST_STUDENTS
+from entreval.privacy import FEWEST_STUDENTS, withholding_note
 from entreval.tables.reading import open_table
 from entreval.tables.table import Table
 from entreval.tables.typed import table_of
@@ -140,12 +140,7 @@ def _write_clusters(
     write_csv(centres, output("centres.csv"), decimals=4)
     findings = findings_of(cohort, settings, found, census, profiles, exact=params.exact_counts)
     if hid:
-        note = _(
-            "Figures for under {count} rows are withheld. If the rows are not people, give "
-            "--exact-counts.",
-            count=FEWEST_STUDENTS,
-        )
-        findings["notes"].append(note)
+        findings["notes"].append(withholding_note())
     if params.choices and "student" not in rows:
         note = _(
             "With no column of students' ids, deleted students could not be left out. Name it "

@@ -76,7 +76,8 @@ class _Planner:
             "tree": ({"table": "survey"}, settings.tree),
             "cluster": ({"table": "students"}, settings.cluster),
         }
-        asked = survey is not None and export_of(survey).find(mentality_items()[0].name)
+        export = None if survey is None else export_of(survey)
+        asked = export is not None and export.find(mentality_items()[0].name)
         has_data = {
             "quality": bool(settings.quality),
             "mentality": bool(settings.mentality or asked),
@@ -99,12 +100,12 @@ class _Planner:
                         for name, value in options.items()
                     }
                     parts[part] = values = self._values(part, tables, given)
-                    if survey is None:
+                    if survey is None or export is None:
                         continue
                     if part in _OWN_ITEMS and (tables | given)["survey"] == "survey":
-                        values |= self._read_as_graded(part, values, export_of(survey))
+                        values |= self._read_as_graded(part, values, export)
                     elif part == "tree" and (tables | given)["table"] == "survey":
-                        values |= self._tree_on_survey(values, survey)
+                        values |= self._tree_on_survey(values, survey, export)
         problems.raise_any()
         return {"parts": parts, "notes": self.notes}
 
@@ -153,9 +154,11 @@ class _Planner:
             "reverse": [*(c for c in turned if c and c in items), *values.get("reverse", [])],
         }
 
-    def _tree_on_survey(self, values: dict[str, Any], survey: Table) -> dict[str, Any]:
+    def _tree_on_survey(
+        self, values: dict[str, Any], survey: Table, export: Export
+    ) -> dict[str, Any]:
         """A tree names questions as a survey job does, and omits the same small universities."""
-        export, found = export_of(survey), dict[str, Any]()
+        found: dict[str, Any] = {}
         for name in load_kind("tree").params.marked(kind.ColumnOf).keys() & values.keys():
             given = values[name]
             columns = [export.find(n) or n for n in (given if isinstance(given, list) else [given])]

@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 
 from entreval.clusters.attributes import Quantity
-from entreval.clusters.withholding import too_few, withheld
 from entreval.language import _
-from entreval.privacy import FEWEST_STUDENTS
+from entreval.privacy import FEWEST_STUDENTS, too_few, withheld
 from entreval.recommend.comparison import MEASURES
 from entreval.recommend.model import Model
 

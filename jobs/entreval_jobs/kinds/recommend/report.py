@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from entreval.language import N_, _
-from entreval.privacy import FEWEST_STUDENTS
+from entreval.privacy import FEWEST_STUDENTS, withholding_rule
 from entreval.recommend.comparison import NEIGHBOUR_COUNTS
 from entreval_jobs.kinds.recommend.findings import Findings
 from entreval_jobs.reports import charts
@@ -91,12 +91,7 @@ def _lists(found: Findings) -> Section:
         Table([_("The first course rests on"), _("Students")], rows, "ll"),
     ]
     if None in found["basis"].values():
-        text = _(
-            "A figure that describes fewer than {fewest} students is withheld, and so is any other "
-            "that would give it away.",
-            fewest=FEWEST_STUDENTS,
-        )
-        blocks.append(Text(text))
+        blocks.append(Text(withholding_rule()))
     if most := found["most_listed"]:
         # Bars in a table: drawing a chart takes as long as training a university's model.
         rows = [

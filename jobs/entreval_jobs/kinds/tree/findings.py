@@ -5,6 +5,7 @@ from typing import Any
 
 from entreval.errors import Problem
 from entreval.language import _
+from entreval.privacy import too_few, withholding_note
 from entreval.tables.text import listed
 from entreval.trees.analysis import Analysis
 from entreval.trees.attributes import Attribute, look_alikes
@@ -107,14 +108,8 @@ def _notes(dataset: Dataset, analysis: Analysis, fewest: int) -> list[str]:
             limit=EXACT_VALUES,
         )
         notes.append(text)
-    weights = analysis.model.tree.weight
-    if ((weights > 0) & (weights < fewest)).any():
-        text = _(
-            "Figures for under {count} rows are withheld. If the rows are not people, give "
-            "--exact-counts.",
-            count=fewest,
-        )
-        notes.append(text)
+    if too_few(analysis.model.tree.weight, fewest).any():
+        notes.append(withholding_note())
     if len(dataset.classes) == 1:
         notes.append(_("Every row is in one class, so there is nothing to tell apart."))
     elif analysis.validation and not analysis.validation.beats_baseline:
